@@ -1,0 +1,73 @@
+// Command branch-guard allows, asks about or denies git operations by branch and repository.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+// Exit codes that callers rely on.
+const (
+	exitDenied = 1
+	exitFailed = 1
+	exitUsage  = 2
+	exitAsk    = 3
+)
+
+var commands []func() *cli.Command
+
+func main() {
+	err := newApp().Run(os.Args)
+	if err == nil {
+		return
+	}
+	if message := err.Error(); message != "" {
+		fmt.Fprintln(os.Stderr, "branch-guard:", message)
+	}
+	if coded, ok := errors.AsType[cli.ExitCoder](err); ok {
+		os.Exit(coded.ExitCode())
+	}
+	os.Exit(exitFailed)
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:    "branch-guard",
+		Usage:   "allow, ask about or deny git operations, by branch and repository",
+		Version: enforce.Version,
+		Description: `Examples:
+   branch-guard install-hooks -C ~/src/app
+   branch-guard check -- 'git push origin HEAD:main'
+   branch-guard status`,
+		Flags:          []cli.Flag{directoryFlag()},
+		OnUsageError:   onUsageError,
+		ExitErrHandler: func(*cli.Context, error) {},
+		Action: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return usageError(c, "unknown command %q", c.Args().First())
+			}
+			return cli.ShowAppHelp(c)
+		},
+	}
+	for _, build := range commands {
+		command := build()
+		command.Flags = append(command.Flags, directoryFlag())
+		command.OnUsageError = onUsageError
+		command.HideHelpCommand = true
+		app.Commands = append(app.Commands, command)
+	}
+	return app
+}
+
+func onUsageError(c *cli.Context, err error, _ bool) error {
+	return usageError(c, "%v", err)
+}
+
+func usageError(c *cli.Context, format string, args ...any) error {
+	return cli.Exit(fmt.Sprintf(format, args...)+fmt.Sprintf("; see '%s --help'", c.Command.HelpName), exitUsage)
+}

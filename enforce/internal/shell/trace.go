@@ -1,0 +1,48 @@
+package shell
+
+import "mvdan.cc/sh/v3/syntax"
+
+// Trace is everything that a walk saw, in the order in which it would happen.
+type Trace struct {
+	// Syntax holds the statements of the line itself that could be parsed.
+	Syntax *syntax.File
+	// Commands has one entry for each builtin, function and program that may
+	// run. A wrapper and the command that it starts have an entry each.
+	Commands []Command
+	// Writes lists the files that may be changed, by redirect or by a program we know.
+	Writes []Write
+	// Reads lists the absolute paths that input redirects open.
+	Reads []string
+	// Unparsed reports a syntax error in the line or in a script that it runs.
+	Unparsed bool
+	// Limit names the limit that cut the walk short, or is empty.
+	Limit string
+}
+
+// Command is one simple command after expansion.
+type Command struct {
+	// Args is never empty. Parts that cannot be known hold the marks of package unknown.
+	Args []string
+	// Dir is the absolute working directory, which may hold such marks too.
+	Dir string
+	// Stmt is the statement that the command came from, for its words, assignments and redirects as written.
+	Stmt *syntax.Stmt
+	// Wrappers names the programs that started it within Stmt, outermost first.
+	Wrappers []string
+	// Depth counts the nested shells, evals and scripts around it.
+	Depth int
+	// Piped reports that its input is the output of an earlier pipeline member.
+	Piped bool
+}
+
+// Write is a change to one path.
+type Write struct {
+	// Path is absolute, with symlinks left as written.
+	Path string
+	// Tree reports that everything below Path is affected too.
+	Tree bool
+	// Entry reports that a symlink at Path is itself replaced or removed, not its target.
+	Entry bool
+	// Redirect reports that the shell opens the file, rather than a program.
+	Redirect bool
+}

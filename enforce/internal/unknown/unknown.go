@@ -1,0 +1,50 @@
+// Package unknown marks the parts of a string that cannot be known before a
+// command runs. The marks are Unicode noncharacters, so they pass through
+// quoting, expansion and nested shells like any other text.
+package unknown
+
+import "strings"
+
+const (
+	// Text stands for any text within one word.
+	Text = "\uFDD0"
+	// Words stands for any number of words, as an unquoted expansion gives.
+	Words = "\uFDD1"
+
+	marks = Text + Words
+)
+
+// In reports whether any part of s is unknown.
+func In(s string) bool {
+	return strings.Contains(s, Text) || strings.Contains(s, Words)
+}
+
+// Prefix returns the known start of s.
+func Prefix(s string) string {
+	if i := strings.IndexAny(s, marks); i >= 0 {
+		return s[:i]
+	}
+	return s
+}
+
+// Suffix returns the known end of s.
+func Suffix(s string) string {
+	if i := strings.LastIndexAny(s, marks); i >= 0 {
+		return s[i+len(Text):]
+	}
+	return s
+}
+
+// MayEqual reports whether s could turn out to be known.
+func MayEqual(s, known string) bool {
+	if !In(s) {
+		return s == known
+	}
+	rest, starts := strings.CutPrefix(known, Prefix(s))
+	return starts && strings.HasSuffix(rest, Suffix(s))
+}
+
+// Show returns s for people to read, with * for each unknown part.
+func Show(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, Text, "*"), Words, "*")
+}

@@ -1,0 +1,28 @@
+module github.com/branch-guard/branch-guard
+
+go 1.26.0
+
+require (
+	github.com/creack/pty v1.1.24
+	github.com/go-git/go-git/v5 v5.19.4
+	github.com/gofrs/flock v0.13.2
+	github.com/sebdah/goldie/v2 v2.8.0
+	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
+	github.com/urfave/cli/v2 v2.27.7
+	golang.org/x/sys v0.51.0
+	golang.org/x/term v0.49.0
+	mvdan.cc/sh/v3 v3.15.0
+)
+
+require (
+	github.com/cpuguy83/go-md2man/v2 v2.0.7 // indirect
+	github.com/cyphar/filepath-securejoin v0.6.1 // indirect
+	github.com/go-git/gcfg v1.5.1-0.20230307220236-3a3c6141e376 // indirect
+	github.com/go-git/go-billy/v5 v5.9.2 // indirect
+	github.com/pjbgf/sha1cd v0.8.0 // indirect
+	github.com/pmezard/go-difflib v1.0.0 // indirect
+	github.com/russross/blackfriday/v2 v2.1.0 // indirect
+	github.com/sergi/go-diff v1.3.2-0.20230802210424-5b0b94c5c0d3 // indirect
+	github.com/xrash/smetrics v0.0.0-20240521201337-686a1a2994c1 // indirect
+	gopkg.in/warnings.v0 v0.1.2 // indirect
+)

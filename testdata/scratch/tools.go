@@ -1,0 +1,94 @@
+package scratch
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+)
+
+// Binary returns the path of branch-guard, built from this checkout.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := buildBinary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+var buildBinary = sync.OnceValues(func() (string, error) {
+	// Reading the sources makes go test forget cached results when they change.
+	err := filepath.WalkDir(Project("."), func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules") {
+			return filepath.SkipDir
+		}
+		_, _ = os.Stat(path)
+		return nil
+	})
+	checkout := sha256.Sum256([]byte(Project(".")))
+	path := cachePath("bin", hex.EncodeToString(checkout[:6]), "branch-guard")
+	if err != nil {
+		return "", err
+	}
+	build := exec.Command("go", "build", "-o", path, "./cmd/branch-guard")
+	build.Dir, build.Env = Project("."), append(os.Environ(), "CGO_ENABLED=0")
+	return path, withLock(filepath.Dir(path), func() error { return run(build) })
+})
+
+// NPM installs a package such as "husky@9.1.7" outside the checkout, once, and
+// returns its node_modules directory. Without npm the test is skipped.
+func NPM(t testing.TB, spec string) string {
+	t.Helper()
+	Need(t, "npm")
+	dir := cachePath("npm", strings.ReplaceAll(spec, "/", "+"))
+	done := filepath.Join(dir, "installed")
+	err := withLock(dir, func() error {
+		if _, err := os.Stat(done); err == nil {
+			return nil
+		}
+		if err := run(exec.Command("npm", "install", "--no-audit", "--no-fund", "--prefix", dir, spec)); err != nil {
+			return err
+		}
+		return os.WriteFile(done, nil, 0o644)
+	})
+	if err != nil {
+		Skip(t, "cannot install %s: %v", spec, err)
+	}
+	return filepath.Join(dir, "node_modules")
+}
+
+func cachePath(parts ...string) string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = os.TempDir()
+	}
+	return filepath.Join(cache, "branch-guard-test", filepath.Join(parts...))
+}
+
+// withLock keeps the test binaries of several packages from filling dir at once.
+func withLock(dir string, fill func() error) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(dir + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	return errors.Join(fill(), lock.Unlock())
+}
+
+func run(cmd *exec.Cmd) error {
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, output)
+	}
+	return nil
+}
