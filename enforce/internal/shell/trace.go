@@ -6,6 +6,8 @@ import "mvdan.cc/sh/v3/syntax"
 type Trace struct {
 	// Syntax holds the statements of the line itself that could be parsed.
 	Syntax *syntax.File
+	// Scripts holds the parsed text of each nested shell, eval and script, once.
+	Scripts []*syntax.File
 	// Commands has one entry for each builtin, function and program that may
 	// run. A wrapper and the command that it starts have an entry each.
 	Commands []Command
@@ -21,7 +23,8 @@ type Trace struct {
 
 // Command is one simple command after expansion.
 type Command struct {
-	// Args is never empty. Parts that cannot be known hold the marks of package unknown.
+	// Args is never empty. A glob has become its matches, or stays as written when it has none.
+	// Parts that cannot be known hold the marks of package unknown.
 	Args []string
 	// Dir is the absolute working directory, which may hold such marks too.
 	Dir string

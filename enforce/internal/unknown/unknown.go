@@ -48,3 +48,6 @@ func MayEqual(s, known string) bool {
 func Show(s string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(s, Text, "*"), Words, "*")
 }
+
+// Hide is the reverse of Show, for names in which * cannot otherwise occur.
+func Hide(s string) string { return strings.ReplaceAll(s, "*", Text) }

@@ -1,0 +1,101 @@
+// Package enforce is branch-guard's policy engine. It turns a shell command or
+// a git invocation into operations, and judges each by its branch and
+// repository. Judging reads the disk; it never runs the command.
+package enforce
+
+import (
+	"cmp"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/config"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+)
+
+// PolicyFileName is the name of a project's policy, at the root of its checkout.
+const PolicyFileName = ".branch-guard.jsonc"
+
+const productDir = "branch-guard"
+
+// Options says where and for whom a Guard judges.
+type Options struct {
+	// Dir is the absolute directory that the command, hook or session started in.
+	Dir string
+	// Env is the command's whole environment, as NAME=value; the last of a name wins.
+	// The guard's own HOME, XDG_* and GIT_* come from here too.
+	Env []string
+	// Workdir, when set, is where the command runs: relative to Dir, absolute, or starting with ~.
+	Workdir string
+	// Shell is the name or path of the shell that runs the command. Empty means bash.
+	Shell string
+	// PolicyFile, when set, replaces every other source.
+	PolicyFile string
+	// HostOptions is the JSON options that OpenCode gave the plugin. It counts only when no file shows our entry.
+	HostOptions []byte
+	// Person skips the sources whose hooks.applyTo is "agents".
+	Person bool
+}
+
+// Guard judges against the disk as it is now. It reads lazily and remembers
+// what it read, so make a new one for each request. It is not for concurrent use.
+type Guard struct {
+	options Options
+	repos   *repo.Finder
+
+	user     []config.Source
+	userRead bool
+	projects map[string]project
+	policies map[*policy.Policy]*policy.Policy
+}
+
+// New returns a Guard. It reads nothing yet.
+func New(options Options) *Guard {
+	g := &Guard{options: options, projects: map[string]project{}, policies: map[*policy.Policy]*policy.Policy{}}
+	g.repos = repo.NewFinder(g.getenv)
+	return g
+}
+
+func (g *Guard) getenv(name string) string {
+	for _, pair := range slices.Backward(g.options.Env) {
+		if len(pair) <= len(name) || pair[len(name)] != '=' {
+			continue
+		}
+		if key := pair[:len(name)]; key == name || (runtime.GOOS == "windows" && strings.EqualFold(key, name)) {
+			return pair[len(name)+1:]
+		}
+	}
+	return ""
+}
+
+func (g *Guard) home() string { return cmp.Or(g.getenv("HOME"), g.getenv("USERPROFILE")) }
+
+// xdgPath is empty without a home, so that nothing is looked up in the working directory.
+func (g *Guard) xdgPath(variable, fallback string, below ...string) string {
+	base := g.getenv(variable)
+	if !filepath.IsAbs(base) {
+		if !filepath.IsAbs(g.home()) {
+			return ""
+		}
+		base = filepath.Join(g.home(), fallback)
+	}
+	return filepath.Join(base, filepath.Join(below...))
+}
+
+// UserPolicyFile is where the user's own policy belongs. Like the directories below, it is empty when there is no home.
+func (g *Guard) UserPolicyFile() string {
+	return g.xdgPath("XDG_CONFIG_HOME", ".config", productDir, "config.jsonc")
+}
+
+// OpenCodeConfigDir holds OpenCode's global configuration and plugins.
+func (g *Guard) OpenCodeConfigDir() string {
+	return g.xdgPath("XDG_CONFIG_HOME", ".config", "opencode")
+}
+
+// DataDir holds the installed binary.
+func (g *Guard) DataDir() string { return g.xdgPath("XDG_DATA_HOME", ".local/share", productDir) }
+
+// StateDir holds the log and other state.
+func (g *Guard) StateDir() string { return g.xdgPath("XDG_STATE_HOME", ".local/state", productDir) }

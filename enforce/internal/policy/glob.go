@@ -1,0 +1,48 @@
+package policy
+
+import (
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// IsGlob reports whether a key of branches or repos is a pattern.
+func IsGlob(key string) bool { return strings.Contains(key, "*") }
+
+// matchGlob reports whether name fits glob, where * stops at a slash and ** does not.
+func matchGlob(glob, name string) bool {
+	literal, _, _ := strings.Cut(glob, "*")
+	if !strings.HasPrefix(name, literal) {
+		return false
+	}
+	glob, name = glob[len(literal):], name[len(literal):]
+
+	// reached[i] says that the glob so far can consume name[:i]. Backtracking could take exponential time.
+	reached := make([]bool, len(name)+1)
+	reached[0] = true
+	for at := 0; at < len(glob); at++ {
+		if glob[at] != '*' {
+			for i := len(name); i > 0; i-- {
+				reached[i] = reached[i-1] && name[i-1] == glob[at]
+			}
+			reached[0] = false
+			continue
+		}
+		crossesSlash := strings.HasPrefix(glob[at:], "**")
+		for i := 1; i <= len(name); i++ {
+			reached[i] = reached[i] || (reached[i-1] && (crossesSlash || name[i-1] != '/'))
+		}
+	}
+	return reached[len(name)]
+}
+
+// mayMatch reports whether a partly unknown name could fit a key.
+func mayMatch(key, name string) bool {
+	if !IsGlob(key) {
+		return unknown.MayEqual(name, key)
+	}
+	keyStart, keyEnd := key[:strings.Index(key, "*")], key[strings.LastIndex(key, "*")+1:]
+	start, end := unknown.Prefix(name), unknown.Suffix(name)
+	return (strings.HasPrefix(start, keyStart) || strings.HasPrefix(keyStart, start)) &&
+		(strings.HasSuffix(end, keyEnd) || strings.HasSuffix(keyEnd, end))
+}

@@ -1,0 +1,88 @@
+package repo
+
+import (
+	"path/filepath"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+)
+
+// Finder finds each repository once, so that one judgement reads nothing twice.
+type Finder struct {
+	getenv  Getenv
+	at      map[string]found
+	real    map[string]string
+	configs map[configKey]parsedConfig
+}
+
+type found struct {
+	repo *Repo
+	err  error
+}
+
+// configKey is everything that decides which files a git process reads.
+type configKey struct {
+	gitDir string
+	env    [5]string
+}
+
+// NewFinder returns a Finder that runs git, where it must, with the given environment.
+func NewFinder(getenv Getenv) *Finder {
+	return &Finder{getenv: getenv, at: map[string]found{}, real: map[string]string{}, configs: map[configKey]parsedConfig{}}
+}
+
+// Real is disk.Real, remembered.
+func (f *Finder) Real(path string) string {
+	resolved, ok := f.real[path]
+	if !ok {
+		resolved = disk.Real(path)
+		f.real[path] = resolved
+	}
+	return resolved
+}
+
+// At returns the repository whose work tree or git directory is exactly the real path dir.
+func (f *Finder) At(dir string) (*Repo, error) {
+	result, ok := f.at[dir]
+	if !ok {
+		result.repo, result.err = at(dir, f.getenv)
+		f.at[dir] = result
+	}
+	return result.repo, result.err
+}
+
+// Find returns the repository that git would use in dir, which need not exist yet. It ignores GIT_DIR.
+func (f *Finder) Find(dir string) (*Repo, error) {
+	for dir = f.Real(dir); ; dir = filepath.Dir(dir) {
+		if r, err := f.At(dir); r != nil || !IsNotFound(err) || dir == filepath.Dir(dir) {
+			return r, err
+		}
+	}
+}
+
+// Open returns the repository that GIT_DIR names. workTree counts only when the git directory does not tell its own.
+func (f *Finder) Open(gitDir, workTree string) (*Repo, error) {
+	return open(gitDir, workTree, f.getenv)
+}
+
+// Config returns what a git process with the given environment reads: its files, and then extra.
+// r is nil outside a repository.
+func (f *Finder) Config(r *Repo, getenv Getenv, extra Config) (Config, error) {
+	l := loader{repo: r, getenv: getenv, host: f.getenv}
+	var key configKey
+	if r != nil {
+		key.gitDir = r.GitDir
+	}
+	for i, name := range [len(key.env)]string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
+		key.env[i] = getenv(name)
+	}
+	files, ok := f.configs[key]
+	if !ok {
+		files.settings, files.err = l.files()
+		f.configs[key] = files
+	}
+	if files.err != nil || len(extra) == 0 {
+		return files.settings, files.err
+	}
+	extra, err := l.include(extra, key.gitDir)
+	return append(files.settings[:len(files.settings):len(files.settings)], extra...), err
+}

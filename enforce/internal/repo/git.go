@@ -1,0 +1,98 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const gitTimeout = 3 * time.Second
+
+// inherited are the variables that git needs in order to start and to find its configuration.
+var inherited = []string{
+	"PATH", "HOME", "XDG_CONFIG_HOME", "SUDO_UID", "GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM",
+	"SYSTEMROOT", "USERPROFILE", "DEVELOPER_DIR",
+}
+
+// git runs a built-in command that only reads, and so starts no hook, alias or transport.
+func (r *Repo) git(stdin string, args ...string) (string, error) {
+	return runGit(findGit(r.getenv), r.GitDir, r.getenv, stdin, args...)
+}
+
+func runGit(program, gitDir string, getenv Getenv, stdin string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, args...)
+	// A partial clone would otherwise fetch an object that it lacks.
+	cmd.Env = []string{"GIT_DIR=" + gitDir, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "LC_ALL=C"}
+	for _, name := range inherited {
+		if value := getenv(name); value != "" {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	if stdin != "" {
+		cmd.Stdin = strings.NewReader(stdin)
+	}
+	output, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		reason, _, _ := bytes.Cut(exit.Stderr, []byte("\n"))
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, reason)
+	}
+	return strings.TrimSuffix(string(output), "\n"), err
+}
+
+// findGit looks on the PATH that was passed in, and leaves out relative entries, which a project could fill.
+func findGit(getenv Getenv) string {
+	for _, dir := range filepath.SplitList(getenv("PATH")) {
+		if filepath.IsAbs(dir) {
+			if path, err := exec.LookPath(filepath.Join(dir, "git")); err == nil {
+				return path
+			}
+		}
+	}
+	return "git"
+}
+
+func exitCode(err error) int {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	}
+	return 0
+}
+
+// Committed returns the content of those of paths that a commit holds.
+func (r *Repo) Committed(commit string, paths []string) (map[string][]byte, error) {
+	var request strings.Builder
+	for _, path := range paths {
+		request.WriteString(commit + ":" + path + "\n")
+	}
+	output, err := r.git(request.String(), "cat-file", "--batch=%(objecttype) %(objectsize)")
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	for _, path := range paths {
+		var header string
+		header, output, _ = strings.Cut(output, "\n")
+		kind, sizeText, _ := strings.Cut(header, " ")
+		if size, err := strconv.Atoi(sizeText); err == nil && size <= len(output) {
+			if kind == "blob" {
+				files[path] = []byte(output[:size])
+			}
+			output = strings.TrimPrefix(output[size:], "\n")
+		}
+	}
+	return files, nil
+}
+
+// Clean reports whether the work tree and the index match HEAD.
+func (r *Repo) Clean() (bool, error) {
+	changes, err := r.git("", "--no-optional-locks", "-C", r.Root, "-c", "core.fsmonitor=false", "status", "--porcelain")
+	return changes == "" && err == nil, err
+}

@@ -1,0 +1,152 @@
+package repo
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+)
+
+// Prefixes of full ref names.
+const (
+	Heads   = "refs/heads/"
+	Tags    = "refs/tags/"
+	Remotes = "refs/remotes/"
+)
+
+// Head is where a checkout stands.
+type Head struct {
+	// Branch is the checked-out branch, or mid-rebase the one being rebased. It is empty otherwise.
+	Branch string
+	// Detached is also true mid-rebase.
+	Detached bool
+}
+
+type headResult struct {
+	Head
+	err error
+}
+
+// Head reads HEAD without resolving it, so an unborn branch has its name and packed refs cost nothing.
+func (r *Repo) Head() (Head, error) {
+	if r.head == nil {
+		head, err := r.readHead()
+		r.head = &headResult{head, err}
+	}
+	return r.head.Head, r.head.err
+}
+
+func (r *Repo) readHead() (Head, error) {
+	path := filepath.Join(r.GitDir, "HEAD")
+	ref, err := readRefFile(path)
+	if ref.Target == "" {
+		// core.preferSymlinkRefs makes HEAD a link.
+		if link, linkErr := os.Readlink(path); linkErr == nil && strings.HasPrefix(link, "refs/") {
+			ref, err = Ref{Target: link}, nil
+		}
+	}
+	inReftable := ref.Target == Heads+".invalid"
+	r.reftable = &inReftable
+	if inReftable {
+		ref.Target, err = r.git("", "symbolic-ref", "--quiet", "HEAD")
+		if exitCode(err) == 1 {
+			err = nil
+		}
+	}
+	if err != nil {
+		return Head{}, fmt.Errorf("cannot read HEAD: %w", err)
+	}
+	if ref.Target != "" {
+		// Git writes through a branch that is itself a symbolic ref.
+		if !inReftable {
+			ref.Target = r.followLoose(ref.Target)
+		}
+		return Head{Branch: strings.TrimPrefix(ref.Target, Heads)}, nil
+	}
+	for _, dir := range []string{"rebase-merge", "rebase-apply"} {
+		if name, _ := readLine(filepath.Join(r.GitDir, dir, "head-name")); strings.HasPrefix(name, Heads) {
+			return Head{Branch: name[len(Heads):], Detached: true}, nil
+		}
+	}
+	return Head{Detached: true}, nil
+}
+
+// InProgress reports whether a merge, rebase or the like is waiting to be finished.
+func (r *Repo) InProgress() bool {
+	for _, name := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"} {
+		if disk.Exists(filepath.Join(r.GitDir, name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// StateFile returns the text of a file such as BISECT_START in the git directory, or nothing.
+func (r *Repo) StateFile(name string) string {
+	text, _ := readLine(filepath.Join(r.GitDir, name))
+	return text
+}
+
+const reflogTail = 1 << 20
+
+// Previous returns the branch or commit that @{-n} means. It is empty when there is none.
+func (r *Repo) Previous(n int) (string, error) {
+	if !r.usesReftable() {
+		tail, whole := r.reflogTail()
+		marker := []byte("\tcheckout: moving from ")
+		for left := n; ; left-- {
+			at := bytes.LastIndex(tail, marker)
+			if at < 0 {
+				break
+			}
+			if left <= 1 {
+				from, _, _ := bytes.Cut(tail[at+len(marker):], []byte(" "))
+				return string(from), nil
+			}
+			tail = tail[:at]
+		}
+		if whole {
+			return "", nil
+		}
+	}
+	name, err := r.git("", "rev-parse", "--verify", "--quiet", "--symbolic-full-name", fmt.Sprintf("@{-%d}", n))
+	switch {
+	case exitCode(err) == 1:
+		return "", nil
+	case err == nil && name == "":
+		return r.git("", "rev-parse", fmt.Sprintf("@{-%d}", n))
+	}
+	return strings.TrimPrefix(name, Heads), err
+}
+
+func (r *Repo) reflogTail() (tail []byte, whole bool) {
+	file, size, err := disk.Open(filepath.Join(r.GitDir, "logs", "HEAD"))
+	if err != nil {
+		return nil, true
+	}
+	defer file.Close()
+	tail = make([]byte, min(size, reflogTail))
+	n, _ := file.ReadAt(tail, size-int64(len(tail)))
+	return tail[:n], int64(n) == size
+}
+
+// RemoteDefault returns the branch that origin's HEAD names, or that of the first remote that has one.
+func (r *Repo) RemoteDefault() string {
+	remotes := []string{"origin"}
+	if dir := filepath.Join(r.CommonDir, Remotes); disk.IsDir(dir) {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			remotes = append(remotes, entry.Name())
+		}
+	}
+	for _, remote := range remotes {
+		prefix := Remotes + remote + "/"
+		if ref, _ := r.Lookup(prefix + "HEAD"); strings.HasPrefix(ref.Target, prefix) {
+			return ref.Target[len(prefix):]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,55 @@
+package enforce
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/gitop"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// Status is what the policy says in one place.
+type Status struct {
+	// Branch is empty when HEAD is detached, and * when it cannot be read.
+	Branch string `json:"branch"`
+	// Repository is empty outside a repository.
+	Repository string `json:"repository"`
+	// Findings has one entry for each operation, followed by the forms whose effect differs from it.
+	Findings []Finding `json:"operations"`
+}
+
+// Status returns what is allowed, asked and denied in Dir.
+func (g *Guard) Status() Status {
+	here := g.here()
+	status := Status{Branch: unknown.Show(here.Branch), Repository: here.Root}
+	judge := func(name string, forms ...string) Finding {
+		here.Name, here.Forms = name, forms
+		return g.weigh(gitop.Call{Alternatives: [][]gitop.Operation{{here}}})[0].Finding
+	}
+	for _, name := range slices.Concat(policy.Operations, []string{policy.Fetch, policy.Pull, policy.Unguard}) {
+		plain := judge(name)
+		status.Findings = append(status.Findings, plain)
+		for _, word := range policy.Forms {
+			if form, ok := strings.CutPrefix(word, name+":"); ok {
+				if narrowed := judge(name, form); narrowed.Effect != plain.Effect {
+					status.Findings = append(status.Findings, narrowed)
+				}
+			}
+		}
+	}
+	return status
+}
+
+// here returns an unnamed operation on the checked-out branch of Dir.
+func (g *Guard) here() gitop.Operation {
+	op := g.internal(Operation{Directory: g.options.Dir})
+	if op.Repo != nil {
+		head, err := op.Repo.Head()
+		op.Branch, op.Fault = head.Branch, err
+	}
+	if op.Fault != nil {
+		op.Branch = unknown.Text
+	}
+	return op
+}
