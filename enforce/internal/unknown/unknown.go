@@ -51,3 +51,16 @@ func Show(s string) string {
 
 // Hide is the reverse of Show, for names in which * cannot otherwise occur.
 func Hide(s string) string { return strings.ReplaceAll(s, "*", Text) }
+
+// OneWord returns s as a quoted expansion would give it: its unknown parts no longer split.
+func OneWord(s string) string { return strings.ReplaceAll(s, Words, Text) }
+
+// Split takes the pieces that text was cut into, and lets each that is wholly unknown stand for any number of them.
+func Split(pieces []string) []string {
+	for i, piece := range pieces {
+		if piece == Text {
+			pieces[i] = Words
+		}
+	}
+	return pieces
+}

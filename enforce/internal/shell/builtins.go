@@ -1,0 +1,296 @@
+package shell
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// builtin returns the shell's own command of that name, or nil.
+func builtin(name string) func(*Process) Status {
+	switch name {
+	case "cd", "chdir":
+		return cd
+	case "pushd":
+		return pushd
+	case "popd":
+		return popd
+	case "eval":
+		return evalWords
+	case "source", ".":
+		return source
+	case "command", "builtin", "noglob", "nocorrect":
+		return precommand
+	case "exec":
+		return execReplacing
+	case "exit", "return", "break", "continue":
+		return leave
+	case "set", "shopt", "setopt", "unsetopt":
+		return set
+	case "shift":
+		return shift
+	case "unset", "unalias":
+		return unset
+	case "export", "local", "declare", "typeset", "readonly":
+		return declare
+	case "read":
+		return read
+	case "mapfile", "readarray":
+		return mapfile
+	case "getopts":
+		return getopts
+	case "trap":
+		return setTrap
+	case "alias":
+		return setAlias
+	case "printf":
+		return printf
+	case ":", "wait", "disown", "umask", "ulimit", "hash", "emulate", "autoload":
+		return succeed
+	}
+	return nil
+}
+
+func succeed(*Process) Status { return Success }
+
+// operands returns the arguments after an optional --.
+func (p *Process) operands() []string {
+	if len(p.Args) > 1 && p.Args[1] == "--" {
+		return p.Args[2:]
+	}
+	return p.Args[1:]
+}
+
+func evalWords(p *Process) Status {
+	return p.become(p.w.eval(strings.Join(p.operands(), " "), p.state))
+}
+
+// precommand runs its operands without looking for a function of that name.
+func precommand(p *Process) Status {
+	parsed := getopt.Spec("+p v V").Parse(p.Args[1:])
+	if parsed.Has("v", "V") {
+		return which(p)
+	}
+	if len(parsed.Operands) == 0 {
+		return Success
+	}
+	inner := &Process{Args: parsed.Operands, state: p.state, w: p.w, stmt: p.stmt, wrappers: append(slices.Clip(p.wrappers), p.Args[0])}
+	return p.become(p.w.nested(0, p.state, func() []state { return p.w.builtinOrProgram(inner) }))
+}
+
+func execReplacing(p *Process) Status {
+	parsed := getopt.Spec("+a= c l").Parse(p.Args[1:])
+	if len(parsed.Operands) == 0 {
+		return Success
+	}
+	if p.name = "exec"; parsed.Has("c") {
+		p.w.clearEnvironment(&p.scope)
+	}
+	states := p.exec(parsed.Operands)
+	for i := range states {
+		states[i].jump.kind, states[i].traps = exiting, nil
+	}
+	return p.become(states)
+}
+
+func leave(p *Process) Status {
+	operand := append(slices.Clip(p.operands()), "")[0]
+	number, err := strconv.Atoi(operand)
+	switch p.Args[0] {
+	case "break":
+		p.jump = jump{breaking, max(number, 1)}
+	case "continue":
+		p.jump = jump{continuing, max(number, 1)}
+	case "return":
+		p.jump.kind = returning
+	default:
+		p.jump.kind = exiting
+	}
+	switch {
+	case p.jump.kind < returning && p.w.loops == 0, p.jump.kind == returning && p.locals == nil && !p.has(zsh):
+		// The shell complains and carries on.
+		p.jump = jump{}
+		return Either
+	case p.jump.kind < returning:
+		p.jump.loops = min(p.jump.loops, p.w.loops)
+		return Success
+	case operand == "":
+		return p.status
+	case err != nil:
+		return Either
+	}
+	return StatusOf(number%256 == 0)
+}
+
+// settingNames maps the letters and names of shell options to those that change what runs.
+var settingNames = map[string]setting{
+	"e": errExit, "errexit": errExit, "a": allExport, "allexport": allExport, "f": noGlob, "noglob": noGlob,
+	"n": noExec, "noexec": noExec, "pipefail": pipeFail, "expand_aliases": expandAliases, "i": expandAliases, "lastpipe": lastPipe,
+}
+
+// shellOptions applies the leading -x, +x and -o NAME options of set or of a shell, and returns the rest and every letter that was turned on.
+func (s *scope) shellOptions(args []string) (rest []string, letters string) {
+	for len(args) > 0 && args[0] != "--" && len(args[0]) > 1 && strings.ContainsAny(args[0][:1], "-+") {
+		option := args[0]
+		args = args[1:]
+		if strings.HasPrefix(option, "--") {
+			if (option == "--rcfile" || option == "--init-file") && len(args) > 0 {
+				args = args[1:]
+			}
+			letters += map[string]string{"--command": "c", "--version": "V", "--help": "V"}[option]
+			continue
+		}
+		for _, letter := range option[1:] {
+			name := string(letter)
+			if (letter == 'o' || letter == 'O') && len(args) > 0 {
+				name, args = args[0], args[1:]
+			}
+			s.turn(settingNames[name], option[0] == '-')
+		}
+		letters += option[1:]
+	}
+	return args, letters
+}
+
+func set(p *Process) Status {
+	if p.Args[0] != "set" {
+		for _, name := range p.Args[1:] {
+			p.turn(settingNames[name], p.Args[0] == "setopt" || slices.Contains(p.Args, "-s"))
+		}
+		return Success
+	}
+	if rest, _ := p.shellOptions(p.Args[1:]); len(rest) > 0 {
+		if rest[0] == "--" || rest[0] == "-" {
+			rest = rest[1:]
+		}
+		p.params = new(slices.Concat((*p.params)[:1], rest))
+	}
+	return Success
+}
+
+func shift(p *Process) Status {
+	params := *p.params
+	count, err := strconv.Atoi(append(slices.Clip(p.operands()), "1")[0])
+	switch {
+	case err != nil || slices.Contains(params, unknown.Words):
+		p.params = &[]string{params[0], unknown.Words}
+		return Either
+	case count < 0 || count >= len(params):
+		return Failure
+	}
+	p.w.spend(len(params) / bytesPerStep)
+	p.params = new(slices.Concat(params[:1], params[1+count:]))
+	return Success
+}
+
+func unset(p *Process) Status {
+	parsed := getopt.Spec("+f v n").Parse(p.Args[1:])
+	for _, name := range parsed.Operands {
+		switch {
+		case p.Args[0] == "unalias":
+			p.aliases = p.aliases.Set(name, alias{})
+		case parsed.Has("f") || (!parsed.Has("v") && !p.w.variable(&p.scope, name).set && p.function(name) != nil):
+			p.functions = p.functions.Set(name, function{})
+		default:
+			p.scope.unset(name)
+		}
+	}
+	return Success
+}
+
+// declare is reached through command, builtin or an expansion. The parser gives the usual spelling a node of its own.
+func declare(p *Process) Status {
+	d := declarer{kind: p.Args[0]}
+	for _, word := range p.Args[1:] {
+		d.word(p.w, &p.state, word)
+	}
+	return Success
+}
+
+func read(p *Process) Status {
+	parsed := getopt.Spec("+a= d= i= n= N= p= t= u= r s e").Parse(p.Args[1:])
+	line, rest, complete := strings.Cut(p.input, cmp.Or(parsed.Value("d"), "\n"))
+	status := StatusOf(complete)
+	if unknown.In(line) || parsed.Has("n", "N", "u") {
+		line, rest, status = unknown.Text, p.input, Either
+	}
+	p.input = rest
+	config := (&expansion{w: p.w, s: &p.state}).config()
+	if array := parsed.Value("a"); array != "" {
+		p.assignList(array, unknown.Split(expand.ReadFields(config, line, -1, parsed.Has("r"))))
+		return status
+	}
+	names := parsed.Operands
+	if len(names) == 0 {
+		names = []string{"REPLY"}
+	}
+	fields := expand.ReadFields(config, line, len(names), parsed.Has("r"))
+	for i, name := range names {
+		switch {
+		case status == Either:
+			p.assign(name, unknown.Text)
+		case i < len(fields):
+			p.assign(name, fields[i])
+		default:
+			p.assign(name, "")
+		}
+	}
+	return status
+}
+
+func mapfile(p *Process) Status {
+	parsed := getopt.Spec("+d= n= O= s= u= C= c= t").Parse(p.Args[1:])
+	lines := strings.FieldsFunc(p.Input(), func(r rune) bool { return r == '\n' })
+	if parsed.Has("d", "n", "O", "s", "u") {
+		lines = []string{unknown.Text}
+	}
+	p.assignList(cmp.Or(parsed.Operand(0), "MAPFILE"), unknown.Split(lines))
+	return Success
+}
+
+func getopts(p *Process) Status {
+	if len(p.Args) < 3 {
+		return Failure
+	}
+	given := slices.Concat(p.Args[3:], (*p.params)[1:])
+	if len(given) == 0 || !strings.HasPrefix(given[0], "-") && !unknown.In(given[0]) {
+		p.assign("OPTIND", "1")
+		return Failure
+	}
+	for _, name := range []string{p.Args[2], "OPTARG", "OPTIND"} {
+		p.assign(name, unknown.Text)
+	}
+	return Either
+}
+
+func setTrap(p *Process) Status {
+	args := p.operands()
+	if len(args) == 1 {
+		args = []string{"-", args[0]}
+	}
+	if len(args) == 0 || args[0] == "-p" || args[0] == "-l" {
+		return Success
+	}
+	for _, signal := range args[1:] {
+		if signal = strings.TrimPrefix(strings.ToUpper(signal), "SIG"); signal == "0" {
+			signal = "EXIT"
+		}
+		p.traps = p.traps.push(trap{signal, strings.TrimPrefix(args[0], "-")})
+	}
+	return Success
+}
+
+func setAlias(p *Process) Status {
+	for _, definition := range p.operands() {
+		if name, text, ok := strings.Cut(definition, "="); ok {
+			p.aliases = p.aliases.Set(name, alias{text, p.stmt.Position.Line()})
+		}
+	}
+	return Success
+}

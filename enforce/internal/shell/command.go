@@ -1,0 +1,136 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+type alias struct {
+	text string
+	line uint
+}
+
+// simple walks a simple command whose words are already expanded.
+func (w *walker) simple(stmt *syntax.Stmt, args []string, s state) []state {
+	assigns := stmt.Cmd.(*syntax.CallExpr).Assigns
+	if len(args) == 0 {
+		before := w.substituted
+		for _, a := range assigns {
+			w.assignment(a, &s)
+		}
+		// An assignment has the status of its last substitution, if it has one.
+		if w.substituted == before {
+			s.status = Success
+		}
+		return []state{s}
+	}
+	var saved []savedVariable
+	for _, a := range assigns {
+		saved = append(saved, s.save(a.Name.Value))
+		w.assignment(a, &s)
+		s.export(a.Name.Value, w.variable(&s.scope, a.Name.Value).value)
+	}
+	states := w.dispatch(&Process{state: s, Args: args, w: w, stmt: stmt})
+	for i := range states {
+		for _, variable := range slices.Backward(saved) {
+			states[i].restore(variable)
+		}
+	}
+	return states
+}
+
+// dispatch looks a name up as the shell does: alias, function, builtin, program.
+func (w *walker) dispatch(p *Process) []state {
+	name := p.Args[0]
+	if text, ok := p.aliasText(); ok {
+		p.aliases = p.aliases.Set(name, alias{})
+		states := w.eval(text+" "+quoteWords(p.Args[1:]), p.state)
+		for i := range states {
+			states[i].aliases = states[i].aliases.Set(name, alias{text: text})
+		}
+		return states
+	}
+	if body := p.function(name); body != nil {
+		w.record(p)
+		return w.call(body, p.Args[1:], p.state)
+	}
+	return w.builtinOrProgram(p)
+}
+
+// aliasText returns what the command's name stands for. A shell expands aliases only
+// on later lines, and bash only when told to; in doubt, an alias never hides git.
+func (p *Process) aliasText() (string, bool) {
+	a, _ := p.aliases.Get(p.Args[0])
+	expands := p.has(expandAliases) && a.line != p.stmt.Position.Line()
+	return a.text, a.text != "" && (expands || p.Args[0] != "git")
+}
+
+func (w *walker) builtinOrProgram(p *Process) []state {
+	if run := builtin(p.Args[0]); run != nil {
+		w.record(p)
+		return p.end(run(p))
+	}
+	return w.external(p)
+}
+
+// external runs a program, which cannot change the shell.
+func (w *walker) external(p *Process) []state {
+	outer := p.scope
+	if strings.HasPrefix(p.Args[0], "=") {
+		p.Args = slices.Concat([]string{strings.TrimPrefix(p.Args[0], "=")}, p.Args[1:]) // zsh's =git is its path
+	}
+	w.record(p)
+	states := p.end(w.program(p))
+	for i := range states {
+		states[i].scope, states[i].jump = outer, jump{}
+	}
+	return join(states)
+}
+
+func (w *walker) program(p *Process) Status {
+	p.name = programName(p.Args[0])
+	if strings.Contains(p.Args[0], "/") {
+		if status, isScript := p.runFile(p.Args[0]); isScript {
+			return status
+		}
+	}
+	if w.Program != nil {
+		if status, known := w.Program(p); known {
+			return status
+		}
+	}
+	if run := tool(p.name); run != nil {
+		return run(p)
+	}
+	if status, known := p.unwrap(); known {
+		return status
+	}
+	if path := p.LookPath(p.Args[0]); path != "" && !strings.Contains(p.Args[0], "/") {
+		if status, isScript := p.runFile(path); isScript {
+			return status
+		}
+	}
+	if p.Args[0] == unknown.Words && len(p.Args) > 1 {
+		// The expansion may be empty, or a wrapper such as $SUDO.
+		p.alternative(p.exec(p.Args[1:]))
+	}
+	return p.opaque()
+}
+
+func (w *walker) record(p *Process) {
+	w.trace.Commands = append(w.trace.Commands, Command{
+		Args: p.Args, Dir: p.dir, Stmt: p.stmt, Wrappers: p.wrappers, Depth: w.shells, Piped: w.pipes > 0,
+	})
+}
+
+func quoteWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,0 +1,102 @@
+package shell
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+func cd(p *Process) Status {
+	parsed := getopt.Spec("+L P e q").Parse(p.Args[1:])
+	target := parsed.Operand(0)
+	switch {
+	case len(parsed.Operands) == 0:
+		target = p.w.variable(&p.scope, "HOME").value
+	case len(parsed.Operands) > 1 && p.has(zsh):
+		target = unknown.Text
+	case len(parsed.Operands) > 1 && !unknown.In(strings.Join(parsed.Operands, "")):
+		return Failure
+	case target == "-":
+		if target = p.w.variable(&p.scope, "OLDPWD").value; target == "" {
+			return Failure
+		}
+		p.print(target + "\n")
+	}
+	return p.changeDir(target, parsed.Has("P"))
+}
+
+// changeDir moves the shell, if the target exists or an earlier program may have made it.
+func (p *Process) changeDir(target string, physical bool) Status {
+	if target == "" {
+		return Success
+	}
+	target = p.searchCDPath(unknown.OneWord(target))
+	dir := p.abs(target)
+	if physical || p.stat(dir).kind == missing {
+		dir = p.Real(target)
+	}
+	status := Success
+	switch kind := p.stat(dir).kind; {
+	case unknown.In(dir):
+		status = Either
+	case kind == directory:
+	case kind == regular || kind == missing && !p.touched:
+		return Failure
+	default:
+		p.MayEnd(Failure)
+	}
+	p.export("OLDPWD", p.dir)
+	p.dir = dir
+	return status
+}
+
+func (p *Process) searchCDPath(target string) string {
+	if first, _, _ := strings.Cut(target, "/"); first == "" || first == "." || first == ".." {
+		return target
+	}
+	for _, dir := range filepath.SplitList(p.w.variable(&p.scope, "CDPATH").value) {
+		if candidate := filepath.Join(dir, target); unknown.In(dir) || p.stat(candidate).kind == directory {
+			return candidate
+		}
+	}
+	return target
+}
+
+func pushd(p *Process) Status {
+	parsed := getopt.Spec("+n q").Parse(p.Args[1:])
+	target, here, stack := parsed.Operand(0), p.dir, p.dirs
+	switch {
+	case parsed.Has("n"):
+		p.dirs = stack.push(p.abs(target))
+		return Success
+	case strings.HasPrefix(target, "+") || (len(parsed.Options) > 0 && !parsed.Has("q")):
+		target, here = unknown.Text, unknown.Text
+	case target == "-":
+		target = p.w.variable(&p.scope, "OLDPWD").value
+	case target == "" && stack == nil:
+		return Failure
+	case target == "":
+		target, stack = stack.item, stack.rest
+	}
+	status := p.changeDir(target, false)
+	if status != Failure {
+		p.dirs = stack.push(here)
+		p.print(unknown.Text)
+	}
+	return status
+}
+
+func popd(p *Process) Status {
+	if p.dirs == nil {
+		return Failure
+	}
+	target := p.dirs.item
+	if len(p.Args) > 1 && p.Args[1] != "-q" {
+		target = unknown.Text
+	}
+	p.dirs = p.dirs.rest
+	p.print(unknown.Text)
+	return p.changeDir(target, false)
+}

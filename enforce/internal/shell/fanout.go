@@ -1,0 +1,185 @@
+package shell
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	words "mvdan.cc/sh/v3/shell"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// The programs here run a command once for each item of a list.
+
+// splitWords splits text at blanks and removes quotes, as xargs and env -S do.
+func splitWords(text string) []string {
+	var all []string
+	for line := range strings.Lines(text) {
+		fields, err := words.Split(line)
+		if err != nil || strings.Contains(line, "#") {
+			fields = strings.Fields(line)
+		}
+		all = append(all, fields...)
+	}
+	return unknown.Split(all)
+}
+
+func substitute(command []string, placeholder, item string) []string {
+	filled := make([]string, len(command))
+	for i, word := range command {
+		filled[i] = strings.ReplaceAll(word, placeholder, unknown.OneWord(item))
+	}
+	return filled
+}
+
+const xargsOptions getopt.Spec = "+0|null a|arg-file= d|delimiter= E= e|eof? I= J= i|replace? L= l|max-lines? n|max-args= P|max-procs= " +
+	"s|max-chars= r|no-run-if-empty process-slot-var= R= S="
+
+func xargs(p *Process) Status {
+	parsed := xargsOptions.Parse(p.Args[1:])
+	command := parsed.Operands
+	if len(command) == 0 {
+		command = []string{"echo"}
+	}
+	text := p.Input()
+	if path := parsed.Value("arg-file"); path != "" {
+		text = p.Read(path)
+	}
+	placeholder := ""
+	if parsed.Has("I", "J", "replace") {
+		placeholder = cmp.Or(parsed.Value("I", "J", "replace"), "{}")
+	}
+	batches := xargsBatches(parsed, text, placeholder != "")
+	if len(batches) == 0 && placeholder == "" && !parsed.Has("no-run-if-empty") {
+		batches = [][]string{nil}
+	}
+	status := Success
+	for _, batch := range batches {
+		if placeholder == "" {
+			status = status.or(p.Exec(slices.Concat(command, batch)...))
+		} else {
+			status = status.or(p.Exec(substitute(command, placeholder, strings.Join(batch, " "))...))
+		}
+	}
+	return status
+}
+
+func xargsBatches(parsed getopt.Parsed, text string, onePerItem bool) (batches [][]string) {
+	size, _ := strconv.Atoi(parsed.Value("max-args"))
+	var items []string
+	switch {
+	case parsed.Has("null", "delimiter"):
+		delimiter := strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\0`, "\x00").Replace(cmp.Or(parsed.Value("delimiter"), "\x00"))
+		if text != "" {
+			items = unknown.Split(strings.Split(strings.TrimSuffix(text, delimiter), delimiter))
+		}
+		if onePerItem {
+			size = 1
+		}
+	case onePerItem || parsed.Has("L", "max-lines"):
+		for line := range strings.Lines(text) {
+			if fields := splitWords(line); len(fields) > 0 {
+				batches = append(batches, fields)
+			}
+		}
+		return batches
+	default:
+		items = splitWords(text)
+	}
+	if size <= 0 {
+		size = len(items) + 1
+	}
+	return slices.Collect(slices.Chunk(items, size))
+}
+
+// find follows -exec and its kin. Which files match is known only when nothing is searched or tested.
+func find(p *Process) Status {
+	args := p.Args[1:]
+	for len(args) > 0 && slices.Contains([]string{"-H", "-L", "-P"}, args[0]) {
+		args = args[1:]
+	}
+	count := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" })
+	if count < 0 {
+		count = len(args)
+	}
+	starts, args := args[:count], args[count:]
+	if count == 0 {
+		starts = []string{"."}
+	}
+	search := findSearch{starts: starts, name: unknown.Text}
+	for ; len(args) > 0; args = args[1:] {
+		switch args[0] {
+		case "-exec", "-execdir", "-ok", "-okdir":
+			end := slices.IndexFunc(args, func(arg string) bool { return arg == ";" || arg == "+" })
+			if end < 0 {
+				return Failure
+			}
+			search.run(p, args[1:end], strings.HasSuffix(args[0], "dir"))
+			args = args[end:]
+		case "-delete":
+			search.run(p, []string{"rm", "{}"}, false)
+		case "-maxdepth":
+			search.shallow = len(args) > 1 && args[1] == "0"
+		case "-prune":
+			search.shallow = !search.tested
+		case "-name":
+			if search.tested = true; len(args) > 1 {
+				search.name = unknown.Hide(args[1])
+			}
+		default:
+			search.tested = search.tested || (strings.HasPrefix(args[0], "-") && args[0] != "-print" && args[0] != "-quit")
+		}
+	}
+	p.print(unknown.Text)
+	return Presumed
+}
+
+type findSearch struct {
+	starts          []string
+	name            string
+	shallow, tested bool
+}
+
+func (f findSearch) run(p *Process, command []string, inItsDir bool) {
+	for _, path := range f.starts {
+		before := p.state
+		if !f.shallow {
+			path += "/" + unknown.Text + strings.TrimPrefix("/"+f.name, "/"+unknown.Text)
+		}
+		if inItsDir {
+			p.dir, path = p.abs(filepath.Dir(path)), "./"+filepath.Base(path)
+		}
+		p.Exec(substitute(command, "{}", path)...)
+		if p.scope = before.scope; f.tested {
+			p.state = widen(p.state, before)
+		}
+	}
+}
+
+func parallel(p *Process) Status {
+	parsed := getopt.Spec("+j|jobs= n|max-args= N= I= a|arg-file= S|sshlogin= delay= timeout= joblog= halt= results= q|quote").Parse(p.Args[1:])
+	command, items := parsed.Operands, strings.FieldsFunc(p.Input(), func(r rune) bool { return r == '\n' })
+	if i := slices.IndexFunc(command, func(word string) bool { return word == ":::" || word == "--" }); i >= 0 {
+		command, items = command[:i], command[i+1:]
+	} else if parsed.Dashes == 0 {
+		command, items = nil, command
+	}
+	text, placeholder := strings.Join(command, " "), cmp.Or(parsed.Value("I"), "{}")
+	if parsed.Has("quote") {
+		text = quoteWords(command)
+	}
+	if !strings.Contains(text, placeholder) {
+		text += " " + placeholder
+	}
+	for _, item := range items {
+		if len(command) > 0 {
+			item = quoteWords([]string{item})
+		}
+		p.Shell(strings.ReplaceAll(text, placeholder, item))
+	}
+	return Either
+}

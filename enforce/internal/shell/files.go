@@ -1,0 +1,180 @@
+package shell
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+const (
+	unknownInput = unknown.Text
+	// sniffSize is how much of a file tells a script from a binary.
+	sniffSize = 512
+)
+
+// file is what is at a path, once the line's own writes are counted.
+type file struct {
+	kind fileKind
+	// text is a regular file's content, or nil when that is still on disk at source.
+	text *chain[string]
+	// source is where the content lies on disk, or the target of a link.
+	source string
+}
+
+type fileKind uint8
+
+const (
+	_ fileKind = iota
+	missing
+	regular
+	directory
+	link
+	// special is a device, a FIFO or anything else that must not be opened.
+	special
+)
+
+func descriptorPath(number string) string { return "/dev/fd/" + number }
+
+// abs resolves path against the working directory, by text alone.
+func (s *state) abs(path string) string {
+	if path == "" || (unknown.In(path) && unknown.Prefix(path) == "") {
+		return path
+	}
+	if abs := disk.Abs(s.dir, path); unknown.In(abs) || !unknown.In(path) && (filepath.IsAbs(path) || !unknown.In(s.dir)) {
+		return abs
+	}
+	// A .. has swallowed the unknown part.
+	return unknown.Text
+}
+
+// real resolves path as the system would, through the links on disk and those that the line has made.
+func (w *walker) real(s *state, path string) string {
+	abs := s.abs(path)
+	if abs == "" || unknown.In(abs) || len(abs) > disk.MaxPath || isStream(abs) {
+		return abs
+	}
+	if !filepath.IsAbs(path) {
+		path = s.dir + "/" + path
+	}
+	if !s.linked {
+		return w.Real(strings.TrimSuffix(path, "/."))
+	}
+	resolved := filepath.VolumeName(path) + "/"
+	for part := range strings.SplitSeq(path[len(resolved):], "/") {
+		resolved = filepath.Join(resolved, part)
+		if f, _ := s.files.Get(resolved); f.kind == link {
+			resolved = f.source
+		} else {
+			resolved = w.Real(resolved)
+		}
+	}
+	return resolved
+}
+
+// isStream reports whether path names one of the command's own descriptors, which are not ours.
+func isStream(path string) bool {
+	return strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") || path == "/dev/null"
+}
+
+// stat returns what is at a real path. An unknown path is special.
+func (w *walker) stat(s *state, path string) file {
+	switch {
+	case path == "/dev/stdin" || path == descriptorPath("0") || path == "/proc/self/fd/0":
+		return file{kind: regular, text: captured.push(s.input)}
+	case path == "/dev/null":
+		return file{kind: regular, text: captured}
+	}
+	if f, ok := s.files.Get(path); ok {
+		return f
+	}
+	if unknown.In(path) || isStream(path) {
+		return file{kind: special}
+	}
+	for dir := path; !s.files.Empty() && dir != filepath.Dir(dir) && len(dir) <= disk.MaxPath; {
+		dir = filepath.Dir(dir)
+		if f, _ := s.files.Get(dir); f.kind == missing {
+			return f
+		}
+	}
+	f, ok := w.onDisk[path]
+	if !ok {
+		w.spend(1)
+		f = statDisk(path)
+		w.onDisk[path] = f
+	}
+	return f
+}
+
+func statDisk(path string) file {
+	info, err := os.Stat(path)
+	switch {
+	case disk.Missing(err):
+		return file{kind: missing}
+	case err == nil && info.IsDir():
+		return file{kind: directory}
+	case err == nil && info.Mode().IsRegular():
+		return file{kind: regular, source: path}
+	}
+	return file{kind: special}
+}
+
+// head returns the start of a file, and whether that is all of it. It is unknown when the file cannot be read.
+func (w *walker) head(f file, size int64) (text string, whole bool) {
+	if f.kind != regular {
+		return unknown.Text, true
+	}
+	if f.text != nil {
+		text = joinText(f.text)
+		w.spendOn(text)
+		return text, true
+	}
+	content, total, err := disk.Head(f.source, size)
+	if err != nil || !w.spend(4+len(content)/(8*bytesPerStep)) || bytes.IndexByte(content[:min(len(content), sniffSize)], 0) >= 0 {
+		return unknown.Text, true
+	}
+	return string(content), total <= size
+}
+
+// read returns a file's text as data. What lies past the size limit is unknown.
+func (w *walker) read(s *state, path string) string {
+	text, whole := w.head(w.stat(s, w.real(s, path)), MaxSize)
+	if !whole {
+		return text + unknown.Text
+	}
+	return text
+}
+
+// write records that the file at path gets text, in place of its content or after it.
+func (w *walker) write(s *state, path, text string, appends bool) {
+	if path = w.real(s, path); unknown.In(path) || isStream(path) {
+		return
+	}
+	content := captured
+	if old := w.stat(s, path); appends && old.text != nil {
+		content = old.text
+	} else if appends && old.kind != missing {
+		content = captured.push(w.read(s, path))
+	}
+	s.files = s.files.Set(path, file{kind: regular, text: content.push(text)})
+}
+
+// makeDirs records a directory and those above it.
+func (w *walker) makeDirs(s *state, path string) {
+	for path = w.real(s, path); len(path) <= disk.MaxPath && w.stat(s, path).kind == missing && path != filepath.Dir(path); path = filepath.Dir(path) {
+		s.files = s.files.Set(path, file{kind: directory})
+	}
+}
+
+func (w *walker) noteWrite(s *state, change Write) {
+	if change.Path = s.abs(change.Path); change.Path != "" && !isStream(change.Path) {
+		w.trace.Writes = append(w.trace.Writes, change)
+		if s.linked {
+			change.Path = w.real(s, change.Path)
+			w.trace.Writes = append(w.trace.Writes, change)
+		}
+	}
+}

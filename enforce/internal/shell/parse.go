@@ -1,0 +1,147 @@
+package shell
+
+import (
+	"errors"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+const maxRepairs = 4
+
+// script is parsed text.
+type script struct {
+	file *syntax.File
+	// certain counts the statements before the first syntax error. The shell may or may not accept the rest.
+	certain int
+}
+
+// parse reads text in the shell's own dialect, or else in the other one. It returns nil past a limit.
+func (w *walker) parse(text string, isZsh bool) *script {
+	if len(text) > MaxSize {
+		w.tooLong()
+		return nil
+	}
+	if known, ok := w.scripts[text]; ok {
+		return known
+	}
+	w.earn(len(text))
+	dialects := []syntax.LangVariant{syntax.LangBash, syntax.LangZsh}
+	if isZsh {
+		dialects[0], dialects[1] = dialects[1], dialects[0]
+	}
+	stmts, err := w.parseAs(text, dialects[0])
+	parsed := &script{certain: len(stmts)}
+	if err != nil {
+		if other, otherErr := w.parseAs(text, dialects[1]); otherErr == nil {
+			stmts, parsed.certain = other, len(other)
+		} else {
+			w.trace.Unparsed = true
+			stmts, parsed.certain = w.parseMended(text, dialects[0], stmts, err)
+		}
+	}
+	parsed.file = &syntax.File{Stmts: stmts}
+	w.scripts[text] = parsed
+	w.trace.Scripts = append(w.trace.Scripts, parsed.file)
+	return parsed
+}
+
+func (w *walker) tooLong() { w.limit("it passes the limit of 1 MiB for a command or script") }
+
+func (w *walker) parseAs(text string, dialect syntax.LangVariant) (stmts []*syntax.Stmt, err error) {
+	if !w.spend(len(text) / (bytesPerStep / 8)) {
+		return nil, nil
+	}
+	for stmt, stmtErr := range syntax.NewParser(syntax.Variant(dialect)).StmtsSeq(strings.NewReader(text)) {
+		// The parser reports some errors along with the statement that holds them.
+		if err = errors.Join(err, stmtErr); err == nil {
+			stmts = append(stmts, stmt)
+		}
+	}
+	return stmts, err
+}
+
+// parseMended gets past what the parser rejects but a shell might run.
+func (w *walker) parseMended(text string, dialect syntax.LangVariant, stmts []*syntax.Stmt, err error) (all []*syntax.Stmt, certain int) {
+	certain = -1
+	for repairs := 0; err != nil; repairs++ {
+		mended, exact := w.mend(text, err)
+		if !exact && certain < 0 {
+			certain = len(stmts)
+		}
+		if mended == text {
+			break
+		}
+		if repairs == maxRepairs {
+			if strings.Contains(text, "git") {
+				w.limit("it passes the limit of %d syntax errors", maxRepairs)
+			}
+			break
+		}
+		text = mended
+		if more, nextErr := w.parseAs(text, dialect); len(more) >= len(stmts) {
+			stmts, err = more, nextErr
+		} else {
+			err = nextErr
+		}
+	}
+	if certain < 0 {
+		certain = len(stmts)
+	}
+	return stmts, certain
+}
+
+// mend returns text without the fault behind err, and whether that is exactly how a shell reads it.
+func (w *walker) mend(text string, err error) (mended string, exact bool) {
+	var at int
+	if dialectErr, ok := errors.AsType[syntax.LangError](err); ok {
+		at = int(dialectErr.Pos.Offset())
+	}
+	fault, _ := errors.AsType[syntax.ParseError](err)
+	at = min(max(at, int(fault.Pos.Offset())), len(text))
+	double := strings.LastIndex(text[:min(at+2, len(text))], "((")
+	switch delimiter, unclosed := strings.CutPrefix(fault.Text, "unclosed here-document "); {
+	case strings.HasPrefix(fault.Text, "nesting is deeper"):
+		w.tooDeep()
+		return text, false
+	case unclosed:
+		return text + "\n" + strings.Trim(delimiter, "`'\"") + "\n", true
+	case strings.Contains(fault.Text, "UTF-8"):
+		return strings.ToValidUTF8(text, "\uFFFD"), true
+	case double >= 0 && !strings.Contains(text[double:max(at, double)], "))"):
+		// A shell takes (( for two subshells when what follows is not arithmetic.
+		return text[:double+1] + " " + text[double+1:], true
+	case fault.Incomplete:
+		return text, false
+	}
+	const separators = " \t\n;&|"
+	start, end := strings.LastIndexAny(text[:at], separators)+1, len(text)
+	if next := strings.IndexAny(text[min(at+1, end):], separators); next >= 0 {
+		end = at + 1 + next
+	}
+	return text[:start] + unknown.Text + text[end:], false
+}
+
+// script walks parsed text in the current shell.
+func (w *walker) script(parsed *script, s state) []state {
+	states := w.list(parsed.file.Stmts[:parsed.certain], s)
+	if doubtful := parsed.file.Stmts[parsed.certain:]; len(doubtful) > 0 {
+		w.doubts++
+		states = each(states, func(s state) []state { return w.list(doubtful, s) })
+		w.doubts--
+	}
+	return states
+}
+
+// eval walks text in the current shell.
+func (w *walker) eval(text string, s state) []state {
+	parsed := w.parse(text, s.has(zsh))
+	if parsed == nil {
+		return []state{s.with(Either)}
+	}
+	w.shells++
+	defer func() { w.shells-- }()
+	return w.script(parsed, s)
+}

@@ -1,0 +1,158 @@
+package shell
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// shells read the POSIX language, or one close enough for a line that runs git.
+var shells = []string{"sh", "bash", "rbash", "dash", "ash", "zsh", "ksh", "ksh93", "mksh", "lksh", "oksh", "posh", "yash", "fish", "csh", "tcsh"}
+
+// systemDirs hold scripts that came with the machine, which are treated like any other installed program.
+var systemDirs = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/usr/share", "/opt/homebrew", "/nix/store", "/snap"}
+
+// startShell turns s into the scope of a new shell, which keeps only the directory and what was exported.
+func (s *scope) startShell(name string, params []string) {
+	*s = scope{dir: s.dir, vars: s.vars, functions: s.functions, generation: s.generation + 1, cleared: s.cleared, params: &params}
+	s.turn(zsh|lastPipe, name == "zsh")
+	s.turn(expandAliases, name != "bash" && slices.Contains(shells, name))
+}
+
+func (p *Process) childShell(name string, params []string, walk func(state) []state) []state {
+	p.children++
+	w := p.w
+	conditions, loops := w.conditions, w.loops
+	w.conditions, w.loops = 0, 0
+	defer func() { w.conditions, w.loops = conditions, loops }()
+	return w.at(p.children, func() []state {
+		return w.subshell(p.state, func(s state) []state {
+			s.startShell(name, params)
+			return walk(s)
+		})
+	})
+}
+
+// runShell is sh, bash or another of shells: with -c, with a script, or reading its input.
+func runShell(p *Process) Status {
+	var options scope
+	args, letters := options.shellOptions(p.Args[1:])
+	if len(args) > 0 && (args[0] == "--" || args[0] == "-") {
+		args = args[1:]
+	}
+	var text, path string
+	switch {
+	case strings.Contains(letters, "V"), strings.Contains(letters, "c") && len(args) == 0:
+		return p.opaque()
+	case strings.Contains(letters, "c"):
+		if text, args = args[0], args[1:]; len(args) == 0 {
+			args = p.Args[:1]
+		}
+	case len(args) == 0 || strings.Contains(letters, "s"):
+		text, args = p.Input(), slices.Concat(p.Args[:1], args)
+	default:
+		text, path = p.scriptText(p.findScript(args[0])), args[0]
+	}
+	startup := p.Getenv("BASH_ENV")
+	return p.become(p.childShell(p.name, args, func(s state) []state {
+		s.settings, s.script = s.settings|options.settings, path
+		states := []state{s}
+		if startup != "" && p.name == "bash" {
+			states = p.w.at(0, func() []state { return p.w.eval(p.scriptText(startup), s) })
+		}
+		return each(states, func(s state) []state { return p.w.eval(text, s) })
+	}))
+}
+
+// findScript looks on PATH for a script that is not in the working directory, as bash and source do.
+func (p *Process) findScript(name string) string {
+	if path := p.LookPath(name); path != "" && !p.Exists(name) {
+		return path
+	}
+	return name
+}
+
+// scriptText returns a script, which is unknown when it cannot be read or is past the limit.
+func (p *Process) scriptText(path string) string {
+	text, whole := p.w.head(p.stat(path), MaxSize)
+	if !whole {
+		p.w.tooLong()
+		return unknown.Text
+	}
+	return text
+}
+
+func source(p *Process) Status {
+	args := p.operands()
+	if len(args) == 0 {
+		return Failure
+	}
+	inner := p.state
+	inner.script = args[0]
+	if inner.locals == nil {
+		// This lets return end the file.
+		inner.locals = inner.locals.push(savedVariable{})
+	}
+	if len(args) > 1 {
+		inner.params = new(slices.Concat((*p.params)[:1], args[1:]))
+	}
+	states := p.w.eval(p.scriptText(p.findScript(args[0])), inner)
+	for i := range states {
+		s := &states[i]
+		if s.script = p.script; p.locals == nil {
+			s.locals = nil
+		}
+		if len(args) > 1 {
+			s.params = p.params
+		}
+		if s.jump.kind == returning {
+			s.jump = jump{}
+		}
+	}
+	return p.become(states)
+}
+
+// runFile runs the file at path if it is a shell script. If it is a link or a copy, the process takes its original's name.
+func (p *Process) runFile(path string) (status Status, isScript bool) {
+	resolved := p.Real(path)
+	f := p.w.stat(&p.state, resolved)
+	if original := programName(f.source); original == "git" {
+		// Some systems wrap git in a script.
+		p.name = original
+		return Either, false
+	}
+	if f.text == nil && slices.ContainsFunc(systemDirs, func(dir string) bool { return disk.Within(resolved, dir) }) {
+		return Either, false
+	}
+	start, _ := p.w.head(f, sniffSize)
+	first, _, _ := strings.Cut(start, "\n")
+	interpreter := []string{"sh"}
+	if line, ok := strings.CutPrefix(first, "#!"); ok {
+		interpreter = strings.Fields(line)
+	}
+	if start == unknown.Text || !slices.ContainsFunc(interpreter, func(word string) bool { return slices.Contains(shells, programName(word)) }) {
+		return Either, false
+	}
+	return p.become(p.exec(slices.Concat(interpreter, []string{path}, p.Args[1:]))), true
+}
+
+// LookPath returns the file that the shell would run for a name, or nothing.
+func (p *Process) LookPath(name string) string {
+	if strings.Contains(name, "/") || unknown.In(name) || name == "" {
+		return ""
+	}
+	search := p.w.variable(&p.scope, "PATH").value
+	for _, dir := range filepath.SplitList(search) {
+		path := p.abs(filepath.Join(dir, name))
+		if !p.files.Empty() {
+			path = filepath.Join(p.Real(filepath.Dir(path)), name)
+		}
+		if kind := p.w.stat(&p.state, path).kind; kind == regular || kind == link {
+			return path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,274 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/persist"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// Status is what is known of a command's exit status.
+type Status uint8
+
+// The statuses that a program can end with.
+const (
+	Success Status = iota
+	Failure
+	// Either is for tests and unknown programs.
+	Either
+	// Presumed is a success, but a handler written for its failure is still followed.
+	Presumed
+	// unlikely is the failure of a Presumed command. It is dropped if nothing handles it.
+	unlikely
+	// forked tells the walk that a program has recorded all of its outcomes itself.
+	forked
+)
+
+// StatusOf returns Success or Failure.
+func StatusOf(ok bool) Status {
+	if ok {
+		return Success
+	}
+	return Failure
+}
+
+func (s Status) negated() Status {
+	switch s {
+	case Success:
+		return Failure
+	case Failure:
+		return Success
+	}
+	return Either
+}
+
+// or is the status of two paths that have met.
+func (s Status) or(other Status) Status {
+	switch {
+	case s == other:
+		return s
+	case s == Either, other == Either, (s == Failure) != (other == Failure) && s != unlikely && other != unlikely:
+		return Either
+	case s == Failure, other == Failure:
+		return Failure
+	}
+	return Presumed
+}
+
+// jump is a break, continue, return or exit that is under way.
+type jump struct {
+	kind  jumpKind
+	loops int
+}
+
+type jumpKind uint8
+
+const (
+	running jumpKind = iota
+	breaking
+	continuing
+	returning
+	exiting
+)
+
+// state is one way that things may stand at one point of the walk. It is copied freely, and compared with ==.
+type state struct {
+	scope
+	world
+	status Status
+	jump   jump
+}
+
+// scope is what a child process cannot change in its parent.
+type scope struct {
+	dir       string
+	dirs      *chain[string]
+	vars      persist.Map[variable]
+	locals    *chain[savedVariable]
+	functions persist.Map[function]
+	aliases   persist.Map[alias]
+	traps     *chain[trap]
+	// params holds $0 and then the positional parameters.
+	params *[]string
+	script string
+	// generation counts nested shells. What an older one did not export is invisible, and so is anything older than cleared.
+	generation, cleared int
+	settings            setting
+}
+
+// world is what outlives a child process.
+type world struct {
+	files persist.Map[file]
+	facts persist.Map[string]
+	// linked says that files holds a link. touched says that an unknown program may have changed the disk.
+	linked, touched bool
+	input           string
+	// output is nil unless something will read it.
+	output *chain[string]
+}
+
+type setting uint16
+
+const (
+	errExit setting = 1 << iota
+	pipeFail
+	allExport
+	noGlob
+	noExec
+	expandAliases
+	lastPipe
+	zsh
+)
+
+func (s *scope) has(flag setting) bool { return s.settings&flag != 0 }
+
+func (s *scope) turn(flag setting, on bool) {
+	if s.settings &^= flag; on {
+		s.settings |= flag
+	}
+}
+
+// chain is an immutable list, the newest item first.
+type chain[T any] struct {
+	item T
+	rest *chain[T]
+}
+
+func (c *chain[T]) push(item T) *chain[T] { return &chain[T]{item, c} }
+
+// captured starts an output that will be read.
+var captured = &chain[string]{}
+
+func joinText(c *chain[string]) string {
+	var parts []string
+	for ; c != nil; c = c.rest {
+		parts = append(parts, c.item)
+	}
+	slices.Reverse(parts)
+	return strings.Join(parts, "")
+}
+
+func (s *state) print(text string) {
+	// One mark already stands for any amount of unknown text.
+	if s.output != nil && text != "" && (text != unknown.Text || s.output.item != text) {
+		s.output = s.output.push(text)
+	}
+}
+
+func (s state) with(status Status) state {
+	s.status = status
+	return s
+}
+
+// split sorts states by the exit status of their last command. Those in the middle of a jump have none.
+func split(states []state) (succeeded, failed, jumping []state) {
+	for _, s := range states {
+		switch {
+		case s.jump.kind != running:
+			jumping = append(jumping, s)
+		case s.status == Success:
+			succeeded = append(succeeded, s)
+		case s.status == Either:
+			succeeded, failed = append(succeeded, s.with(Success)), append(failed, s.with(Failure))
+		case s.status == Presumed:
+			succeeded, failed = append(succeeded, s.with(Success)), append(failed, s.with(unlikely))
+		default:
+			failed = append(failed, s)
+		}
+	}
+	return succeeded, failed, jumping
+}
+
+// likely drops the unlikely states, unless nothing else is still running.
+func likely(states []state) []state {
+	if len(states) > 1 && slices.ContainsFunc(states, func(s state) bool { return s.status != unlikely && s.jump.kind == running }) {
+		return slices.DeleteFunc(states, func(s state) bool { return s.status == unlikely && s.jump.kind == running })
+	}
+	return states
+}
+
+const maxStates = 12
+
+// join merges the states that differ only in status, and gives up detail when there are too many.
+func join(states []state) []state {
+	if len(states) < 2 {
+		return states
+	}
+	states = mergeWhere(states, sameButForStatus)
+	if len(states) > maxStates {
+		states = mergeWhere(states, func(a, b state) bool { return a.jump == b.jump && a.dir == b.dir && a.facts == b.facts })
+	}
+	if len(states) > maxStates {
+		states = mergeWhere(states, func(a, b state) bool { return a.jump == b.jump })
+	}
+	return states
+}
+
+func sameButForStatus(a, b state) bool {
+	a.status, a.touched = b.status, b.touched
+	return a == b
+}
+
+func mergeWhere(states []state, alike func(a, b state) bool) []state {
+	var merged []state
+	for _, s := range states {
+		if i := slices.IndexFunc(merged, func(m state) bool { return alike(m, s) }); i >= 0 {
+			merged[i] = widen(merged[i], s)
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	return merged
+}
+
+// single returns one state that covers all of states, of which there must be at least one.
+func single(states []state) state {
+	states = likely(states)
+	result := states[0]
+	for _, s := range states[1:] {
+		result = widen(result, s)
+	}
+	return result
+}
+
+// widen returns a state in which whatever a and b disagree on is unknown.
+func widen(a, b state) state {
+	if a.dir != b.dir {
+		a.dir = unknown.Text
+	}
+	if a.input != b.input {
+		a.input = unknown.Text
+	}
+	if a.output != b.output && joinText(a.output) != joinText(b.output) {
+		a.output = captured.push(unknown.Text)
+	}
+	if a.dirs != b.dirs {
+		a.dirs = new(chain[string]{item: unknown.Text})
+	}
+	if !slices.Equal(*a.params, *b.params) {
+		a.params = &[]string{(*a.params)[0], unknown.Words}
+	}
+	if a.traps == nil {
+		a.traps = b.traps
+	}
+	a.vars = a.vars.Merge(b.vars, func(_ string, x, y variable) variable {
+		return variable{value: unknown.Text, set: true, exported: x.exported || y.exported, generation: max(x.generation, y.generation)}
+	})
+	a.facts = a.facts.Merge(b.facts, func(string, string, string) string { return unknown.Text })
+	// What may have been defined or written is kept, since what may run is judged as running.
+	a.functions = a.functions.Merge(b.functions, keepDefined[function])
+	a.aliases = a.aliases.Merge(b.aliases, keepDefined[alias])
+	a.files = a.files.Merge(b.files, keepDefined[file])
+	a.settings = a.settings&b.settings | (a.settings|b.settings)&expandAliases
+	a.linked, a.touched, a.status = a.linked || b.linked, a.touched || b.touched, a.status.or(b.status)
+	return a
+}
+
+func keepDefined[V comparable](_ string, a, b V) V {
+	var none V
+	if b == none {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,234 @@
+package shell
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// Programs that change nothing and print something that is not followed.
+var (
+	neverFail = []string{"date", "sleep", "whoami", "id", "uname", "hostname", "sync", "clear", "dirs", "tr", "nproc"}
+	mayFail   = []string{"grep", "egrep", "fgrep", "rg", "diff", "cmp", "jq", "expr", "pgrep", "type", "printenv", "kill"}
+	readers   = []string{"ls", "head", "tail", "wc", "sort", "uniq", "cut", "stat", "file", "du", "df", "tree", "tac", "rev", "nl", "less", "more", "column"}
+)
+
+// tool returns our model of a common program, or nil.
+func tool(name string) func(*Process) Status {
+	switch name {
+	case "true":
+		return succeed
+	case "false":
+		return func(*Process) Status { return Failure }
+	case "test", "[":
+		return test
+	case "echo", "print":
+		return echo
+	case "printf":
+		return printf
+	case "cat":
+		return cat
+	case "pwd", "dirname", "basename", "realpath", "readlink":
+		return printPath
+	case "which":
+		return which
+	case "seq":
+		return seq
+	case "base64":
+		return decodeBase64
+	case "mktemp":
+		return mktemp
+	case "xargs":
+		return xargs
+	case "find":
+		return find
+	case "parallel":
+		return parallel
+	}
+	if _, ok := writers[name]; ok {
+		return writeFiles
+	}
+	switch {
+	case slices.Contains(shells, name):
+		return runShell
+	case slices.Contains(neverFail, name), slices.Contains(mayFail, name), slices.Contains(readers, name):
+		return readOnly
+	}
+	return nil
+}
+
+func readOnly(p *Process) Status {
+	p.print(unknown.Text)
+	switch {
+	case slices.Contains(neverFail, p.name):
+		return Success
+	case slices.Contains(mayFail, p.name):
+		return Either
+	}
+	// These fail on a missing file, which makes ls a common test. A number is an option's value.
+	for _, operand := range getopt.Spec("").Parse(p.Args[1:]).Operands {
+		if _, err := strconv.Atoi(operand); err != nil && (unknown.In(operand) || !p.Exists(operand)) {
+			return Either
+		}
+	}
+	return Success
+}
+
+func echo(p *Process) Status {
+	args, flags := p.Args[1:], ""
+	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], "neEr") == "" {
+		flags, args = flags+args[0], args[1:]
+	}
+	if !p.Heard() {
+		return Success
+	}
+	text := unknown.OneWord(strings.Join(args, " "))
+	// Only bash, which alone starts without aliases, leaves backslashes as they are.
+	if strings.Contains(flags, "e") || p.has(expandAliases) {
+		text, _, _ = expand.Format(nil, "%b", []string{text})
+	}
+	if !strings.Contains(flags, "n") {
+		text += "\n"
+	}
+	p.print(text)
+	return Success
+}
+
+func printf(p *Process) Status {
+	parsed := getopt.Spec("+v=").Parse(p.Args[1:])
+	if len(parsed.Operands) == 0 || (!p.Heard() && !parsed.Has("v")) {
+		return Success
+	}
+	format, args := parsed.Operands[0], parsed.Operands[1:]
+	var out strings.Builder
+	for {
+		text, used, err := expand.Format(nil, format, args)
+		if err != nil || !p.w.spend(1+len(text)/bytesPerStep) || (slices.ContainsFunc(args[:used], unknown.In) && !unknown.In(text)) {
+			out.WriteString(unknown.Text)
+			break
+		}
+		out.WriteString(unknown.OneWord(text))
+		if args = args[used:]; used == 0 || len(args) == 0 {
+			break
+		}
+	}
+	if name := parsed.Value("v"); name != "" {
+		p.assign(name, out.String())
+	} else {
+		p.print(out.String())
+	}
+	return Success
+}
+
+func cat(p *Process) Status {
+	parsed := getopt.Spec("u").Parse(p.Args[1:])
+	if !p.Heard() || len(parsed.Options) > 0 {
+		return readOnly(p)
+	}
+	paths, status := parsed.Operands, Success
+	if len(paths) == 0 {
+		paths = []string{"-"}
+	}
+	for _, path := range paths {
+		if path == "-" {
+			p.print(p.Input())
+			continue
+		}
+		if p.stat(path).kind != regular {
+			status = Either
+		}
+		p.print(p.Read(path))
+	}
+	return status
+}
+
+func printPath(p *Process) Status {
+	parsed := getopt.Spec("f|canonicalize e m P L relative-to= s=").Parse(p.Args[1:])
+	path := parsed.Operand(0)
+	switch {
+	case p.name == "pwd" && parsed.Has("P"):
+		path = p.Real(".")
+	case p.name == "pwd":
+		path = p.dir
+	case unknown.In(path) || path == "" || parsed.Has("relative-to", "s"):
+		path = unknown.Text
+	case p.name == "dirname":
+		path = filepath.Dir(cmp.Or(strings.TrimRight(path, "/"), "/"))
+	case p.name == "basename":
+		path = strings.TrimSuffix(filepath.Base(path), parsed.Operand(1))
+	case p.name == "realpath" || len(parsed.Options) > 0:
+		path = p.Real(path)
+	default:
+		p.print(unknown.Text)
+		return Either
+	}
+	p.print(path + "\n")
+	return Success
+}
+
+func which(p *Process) Status {
+	name := p.Args[len(p.Args)-1]
+	if path := p.LookPath(name); path != "" {
+		p.print(path + "\n")
+		return Success
+	}
+	// If it is found at all, it is under this name.
+	p.print(name + "\n")
+	return Either
+}
+
+const maxSequence = 1000
+
+func seq(p *Process) Status {
+	bounds := []int{1}
+	for _, arg := range p.Args[1:] {
+		number, err := strconv.Atoi(arg)
+		if err != nil || number < 0 || number > maxSequence || len(p.Args) > 3 {
+			p.print(unknown.Text)
+			return Success
+		}
+		bounds = append(bounds, number)
+	}
+	for i := bounds[max(len(bounds)-2, 0)]; i <= bounds[len(bounds)-1] && p.w.spend(1); i++ {
+		p.print(strconv.Itoa(i) + "\n")
+	}
+	return Success
+}
+
+func decodeBase64(p *Process) Status {
+	parsed := getopt.Spec("d|D|decode w|wrap=").Parse(p.Args[1:])
+	text, err := base64.StdEncoding.DecodeString(p.Input())
+	if err != nil || !parsed.Has("decode") || len(parsed.Operands) > 0 {
+		text = []byte(unknown.Text)
+	}
+	p.print(string(text))
+	return Presumed
+}
+
+// mktemp invents a name, since all that matters is that nothing is there yet.
+func mktemp(p *Process) Status {
+	parsed := getopt.Spec("d|directory p= tmpdir? t suffix= u|dry-run").Parse(p.Args[1:])
+	dir := cmp.Or(parsed.Value("p", "tmpdir"), p.Getenv("TMPDIR"), os.TempDir())
+	if template := parsed.Operand(0); template != "" && !parsed.Has("p", "tmpdir", "t") {
+		dir = filepath.Dir(template)
+	}
+	p.w.temporaries++
+	path := filepath.Join(dir, fmt.Sprintf("tmp.XXXXXXXX%d", p.w.temporaries))
+	if parsed.Has("directory") {
+		p.MakeDir(path)
+	} else {
+		p.w.write(&p.state, path, "", false)
+	}
+	p.print(path + "\n")
+	return Success
+}

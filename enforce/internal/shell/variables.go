@@ -1,0 +1,218 @@
+package shell
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// variable is a shell variable. The zero variable stands for whatever the environment holds.
+type variable struct {
+	value         string
+	list          *[]string
+	set, exported bool
+	reference     bool
+	// inherits says that the variable is exported if the environment has it.
+	inherits   bool
+	generation int
+}
+
+type savedVariable struct {
+	name string
+	variable
+}
+
+func (s *scope) sees(generation int, exported bool) bool {
+	return generation == s.generation || (exported && generation >= s.cleared)
+}
+
+func (w *walker) environment(name string) (string, bool) {
+	for _, pair := range slices.Backward(w.Env) {
+		if len(pair) > len(name) && pair[len(name)] == '=' && pair[:len(name)] == name {
+			return pair[len(name)+1:], true
+		}
+	}
+	return "", false
+}
+
+func (w *walker) variable(s *scope, name string) variable {
+	v, _ := s.vars.Get(name)
+	if v.generation == 0 {
+		v.value, v.set = w.environment(name)
+		v.exported = v.set
+	} else if v.inherits && !v.exported {
+		_, v.exported = w.environment(name)
+	}
+	if !s.sees(v.generation, v.exported) {
+		return variable{}
+	}
+	return v
+}
+
+// update changes a variable, keeping what it has in this shell.
+func (s *scope) update(name string, change func(*variable)) {
+	v, _ := s.vars.Get(name)
+	if v.reference && v.set && v.generation == s.generation {
+		name = v.value
+		v, _ = s.vars.Get(name)
+	}
+	if v.generation == 0 || !s.sees(v.generation, v.exported) {
+		v = variable{inherits: s.cleared == 0 && (v.generation == 0 || v.inherits)}
+	}
+	v.generation = s.generation
+	change(&v)
+	s.vars = s.vars.Set(name, v)
+}
+
+func (s *scope) assign(name, value string) {
+	s.update(name, func(v *variable) {
+		v.value, v.list, v.set = value, nil, true
+		v.exported = v.exported || s.has(allExport)
+	})
+}
+
+func (s *scope) assignList(name string, items []string) {
+	s.update(name, func(v *variable) { v.value, v.list, v.set = "", &items, true })
+}
+
+func (s *scope) export(name, value string) {
+	s.vars = s.vars.Set(name, variable{value: value, set: true, exported: true, generation: s.generation})
+}
+
+func (s *scope) unset(name string) { s.vars = s.vars.Set(name, variable{generation: s.generation}) }
+
+func (s *scope) save(name string) savedVariable {
+	v, _ := s.vars.Get(name)
+	return savedVariable{name, v}
+}
+
+func (s *scope) restore(saved savedVariable) { s.vars = s.vars.Set(saved.name, saved.variable) }
+
+// clearEnvironment starts a process that inherits nothing but the variables in keep.
+func (w *walker) clearEnvironment(s *scope, keep ...string) {
+	old := *s
+	s.generation++
+	s.cleared = s.generation
+	for _, name := range keep {
+		if v := w.variable(&old, name); v.set && v.exported {
+			s.export(name, v.value)
+		}
+	}
+}
+
+// assignment carries out NAME=value in any of its forms.
+func (w *walker) assignment(a *syntax.Assign, s *state) {
+	name := a.Name.Value
+	old := w.variable(&s.scope, name)
+	switch {
+	case a.Index != nil:
+		w.element(a, old, s)
+	case a.Array != nil:
+		var items []string
+		if a.Append && old.list != nil {
+			items = slices.Clone(*old.list)
+		} else if a.Append && old.set {
+			items = []string{old.value}
+		}
+		for _, element := range a.Array.Elems {
+			if element.Index != nil || element.Value == nil {
+				w.substitutions(a.Array, s)
+				s.assign(name, unknown.Text)
+				return
+			}
+			items = append(items, w.fields([]*syntax.Word{element.Value}, s)...)
+		}
+		w.spend(len(items) / 8)
+		s.assignList(name, items)
+	case a.Append:
+		value := old.value + w.assignedValue(a.Value, s)
+		w.spendOn(value)
+		s.assign(name, value)
+	default:
+		s.assign(name, w.assignedValue(a.Value, s))
+	}
+}
+
+// element sets one item of an array. Only a plain number within or just past the array is followed.
+func (w *walker) element(a *syntax.Assign, old variable, s *state) {
+	w.substitutions(a.Index, s)
+	value := w.assignedValue(a.Value, s)
+	var items []string
+	if old.list != nil {
+		items = slices.Clone(*old.list)
+	}
+	if word, ok := a.Index.(*syntax.Word); ok && !a.Append && old.value == "" && w.spend(len(items)/8) {
+		if i, err := strconv.Atoi(word.Lit()); err == nil && i >= 0 && i <= len(items) {
+			s.assignList(a.Name.Value, slices.Replace(items, i, min(i+1, len(items)), value))
+			return
+		}
+	}
+	s.assign(a.Name.Value, unknown.Text)
+}
+
+// declaration walks export, local, declare and their kin.
+func (w *walker) declaration(stmt *syntax.Stmt, clause *syntax.DeclClause, s state) []state {
+	d := declarer{kind: clause.Variant.Value}
+	args := []string{d.kind}
+	for _, a := range clause.Args {
+		if a.Name == nil {
+			for _, word := range w.fields([]*syntax.Word{a.Value}, &s) {
+				args = append(args, word)
+				d.word(w, &s, word)
+			}
+			continue
+		}
+		args = append(args, a.Name.Value)
+		d.declare(w, &s, a.Name.Value, !a.Naked, func() { w.assignment(a, &s) })
+	}
+	w.record(&Process{state: s, Args: args, stmt: stmt})
+	return []state{s.with(Success)}
+}
+
+type declarer struct{ kind, flags string }
+
+func (d *declarer) word(w *walker, s *state, word string) {
+	name, value, assigns := strings.Cut(word, "=")
+	switch {
+	case word == "+x":
+		d.kind, d.flags = "export", "n"
+	case strings.HasPrefix(word, "-"):
+		d.flags += word[1:]
+	case syntax.ValidName(name):
+		d.declare(w, s, name, assigns, func() { s.assign(name, value) })
+	}
+}
+
+func (d *declarer) declare(w *walker, s *state, name string, assigns bool, assign func()) {
+	exports := d.kind == "export" || strings.Contains(d.flags, "x")
+	if strings.ContainsAny(d.flags, "fFp") {
+		if f, ok := s.functions.Get(name); ok && exports {
+			f.exported = true
+			s.functions = s.functions.Set(name, f)
+		}
+		return
+	}
+	if d.kind != "export" && d.kind != "readonly" && s.locals != nil && !strings.Contains(d.flags, "g") {
+		if s.locals = s.locals.push(s.save(name)); !assigns {
+			s.unset(name)
+		}
+	}
+	if assigns {
+		assign()
+	}
+	v := w.variable(&s.scope, name)
+	v.generation, v.inherits = s.generation, false
+	switch negates := strings.Contains(d.flags, "n"); {
+	case d.kind == "export":
+		v.exported = !negates
+	case strings.ContainsAny(d.flags, "Ailu"):
+		v.value, v.list, v.set = unknown.Text, nil, true
+	default:
+		v.exported, v.reference = v.exported || exports, negates || d.kind == "nameref"
+	}
+	s.vars = s.vars.Set(name, v)
+}

@@ -1,0 +1,199 @@
+// Package shell predicts which programs a command line runs, where, and with
+// which arguments. It follows every path through the line and runs nothing.
+package shell
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+)
+
+// The limits of a walk.
+const (
+	// MaxSize is the longest command or script, in bytes.
+	MaxSize = 1 << 20
+	// MaxNesting counts compound commands, calls, substitutions, wrappers and nested shells alike.
+	MaxNesting = 100
+
+	// A step is one statement in one state, or bytesPerStep of text. Longer input earns more steps, up to MaxSize of it.
+	baseSteps    = 30_000
+	bytesPerStep = 128
+	bytesToEarn  = 3
+)
+
+// Options says where a line starts.
+type Options struct {
+	// Dir is absolute.
+	Dir string
+	// Env is NAME=value pairs; the last of a name wins.
+	Env []string
+	// Shell is the shell's name or path. Anything but zsh is taken for bash.
+	Shell string
+	// Program is offered each program first, and returns false for those that it does not know. It may be nil.
+	Program func(*Process) (Status, bool)
+	// Real resolves the links in a path. It is disk.Real when nil.
+	Real func(string) string
+}
+
+type walker struct {
+	Options
+	trace Trace
+
+	steps, earned int
+	nesting       int
+	shells        int
+	// site identifies the place being walked, loop rounds and calls included, whatever the state.
+	site uint64
+	// These count the enclosing conditions, loops, pipes, and statements that the parser had to mend.
+	conditions, loops, pipes, doubts int
+
+	scripts     map[string]*script
+	onDisk      map[string]file
+	globbed     int
+	temporaries int
+	substituted int
+}
+
+// Walk follows a command line.
+func Walk(line string, options Options) *Trace {
+	w, start := newWalker(options)
+	w.trace.Syntax = &syntax.File{}
+	if parsed := w.parse(line, start.has(zsh)); parsed != nil {
+		w.trace.Syntax, w.trace.Scripts = parsed.file, nil
+		w.finish(w.script(parsed, start))
+	}
+	return &w.trace
+}
+
+// Run follows one program that is started without a shell.
+func Run(args []string, options Options) *Trace {
+	w, start := newWalker(options)
+	if len(args) > 0 {
+		w.external(&Process{state: start, Args: args, w: w, stmt: &syntax.Stmt{}})
+	}
+	return &w.trace
+}
+
+func newWalker(options Options) (*walker, state) {
+	if options.Real == nil {
+		options.Real = disk.Real
+	}
+	w := &walker{Options: options, steps: baseSteps, scripts: map[string]*script{}, onDisk: map[string]file{}}
+	start := state{scope: scope{dir: options.Dir, generation: 1}}
+	start.input = unknownInput
+	start.startShell(programName(options.Shell), []string{"bash"})
+	return w, start
+}
+
+// programName is the name by which the tables know a program.
+func programName(path string) string {
+	// The usual file systems of macOS and Windows find git under any case.
+	return strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".exe")
+}
+
+func (w *walker) limit(format string, args ...any) {
+	if w.trace.Limit == "" {
+		w.trace.Limit = fmt.Sprintf(format, args...)
+	}
+}
+
+// spend reports whether the walk may go on after this much more work.
+func (w *walker) spend(steps int) bool {
+	if w.steps -= steps; w.steps < 0 {
+		w.limit("following its loops, calls and expansions passed the limit on work")
+	}
+	return w.steps >= 0
+}
+
+func (w *walker) spendOn(text string) bool { return w.spend(len(text) / bytesPerStep) }
+
+func (w *walker) earn(size int) {
+	size = min(size, MaxSize-w.earned)
+	w.earned += size
+	if w.steps >= 0 {
+		w.steps += size / bytesToEarn
+	}
+}
+
+// nested runs walk one level deeper, at a site of its own. Past the limit it leaves s as an unknown program would.
+func (w *walker) nested(place int, s state, walk func() []state) []state {
+	if w.nesting > MaxNesting {
+		w.tooDeep()
+		return []state{s.with(Either)}
+	}
+	w.nesting++
+	defer func() { w.nesting-- }()
+	return w.at(place, walk)
+}
+
+func (w *walker) tooDeep() { w.limit("it passes the limit of %d levels of nesting", MaxNesting) }
+
+func (w *walker) at(place int, walk func() []state) []state {
+	outer := w.site
+	w.site = (outer ^ outer>>29 + uint64(place) + 1) * 0x9E3779B97F4A7C15
+	defer func() { w.site = outer }()
+	return walk()
+}
+
+// each walks on from every state that is still running.
+func each(states []state, walk func(state) []state) []state {
+	if len(states) == 1 && states[0].jump.kind == running {
+		return walk(states[0])
+	}
+	var next []state
+	for _, s := range states {
+		if s.jump.kind == running {
+			next = append(next, walk(s)...)
+		} else {
+			next = append(next, s)
+		}
+	}
+	return join(next)
+}
+
+// subshell runs walk in a copy of the shell, whose changes are lost unless they are on disk.
+func (w *walker) subshell(s state, walk func(state) []state) []state {
+	child := s
+	child.traps, child.locals = nil, nil
+	results := w.finish(walk(child))
+	for i := range results {
+		results[i].scope = s.scope
+	}
+	return join(results)
+}
+
+type trap struct{ signal, action string }
+
+// finish ends a shell. Any of its traps may have run by then.
+func (w *walker) finish(states []state) []state {
+	for i := range states {
+		states[i].jump = jump{}
+	}
+	return each(states, func(s state) []state {
+		results, traps := []state{s}, s.traps
+		var seen []string
+		for ; traps != nil && w.spend(1); traps = traps.rest {
+			if slices.Contains(seen, traps.item.signal) {
+				continue
+			}
+			seen = append(seen, traps.item.signal)
+			after := each(results, func(before state) []state {
+				return w.at(-len(seen), func() []state {
+					return w.subshell(before, func(child state) []state { return w.eval(traps.item.action, child) })
+				})
+			})
+			if traps.item.signal == "EXIT" {
+				results = after
+			}
+		}
+		for i := range results {
+			results[i].status = s.status
+		}
+		return results
+	})
+}

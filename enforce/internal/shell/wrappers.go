@@ -1,0 +1,196 @@
+package shell
+
+import "github.com/branch-guard/branch-guard/enforce/internal/getopt"
+
+// wrapper describes a program that runs another. Its options need only list those that
+// take a value, and those with one of the meanings below, which go last among an option's spellings:
+//
+//	chdir   the directory to run in        script  shell text to run
+//	unset   a variable to remove           split   words that go before the operands
+//	clear   start with no environment      keep    keep the environment after all
+//	inert   run nothing                    join    the operands are shell text
+//	direct  the operands are a command after all
+//	login   run in another user's home
+type wrapper struct {
+	options getopt.Spec
+	// skip is how many operands come before the command.
+	skip   int
+	traits trait
+}
+
+type trait uint8
+
+const (
+	// assigns takes NAME=value operands before the command.
+	assigns trait = 1 << iota
+	// resets starts the command with a nearly empty environment.
+	resets
+	// joins hands its operands to a shell as text.
+	joins
+	// afterDashes runs only what follows --.
+	afterDashes
+	// interactive starts a shell that reads its input when there is no command.
+	interactive
+	// scriptOnly never takes its operands for a command.
+	scriptOnly
+	// afterCommandOption runs only what follows -c or --command.
+	afterCommandOption
+	// eachScript takes every operand for a line of shell.
+	eachScript
+)
+
+const (
+	suOptions    getopt.Spec = "c|command|session-command|script= s|shell= g|group= G|supp-group= w|whitelist-environment= l|login"
+	npmOptions   getopt.Spec = "+p|package= c|call|script= w|workspace= prefix="
+	pnpmOptions  getopt.Spec = "+C|dir|chdir= F|filter= package= c|shell-mode|join"
+	condaOptions getopt.Spec = "+n|name= p|prefix= r|root-prefix= cwd|chdir="
+	uvOptions    getopt.Spec = "+directory|chdir= project= p|python= w|with= with-editable= with-requirements= extra= group= only-group= " +
+		"no-group= package= env-file= from= index= default-index= i|index-url= cache-dir= config-file= color="
+	miseOptions getopt.Spec = "C|cd|chdir= c|command|script= j|jobs= E|env="
+)
+
+// wrappers is keyed by a program's name, or by its name and subcommand.
+var wrappers = map[string]wrapper{
+	// Users and privileges.
+	"sudo": {options: "+u|user= g|group= host= p|prompt= C|close-from= D|chdir= R|chroot= r|role= t|type= T|command-timeout= U|other-user= " +
+		"E|preserve-env|keep? i|login s|shell l|list|v|validate|V|e|edit|K|inert", traits: assigns | resets | interactive},
+	"doas":    {options: "+u= a= C|inert= s|shell", traits: resets | interactive},
+	"run0":    {options: "+u|user= g|group= D|chdir= setenv= unit= nice=", traits: resets},
+	"pkexec":  {options: "+u|user=", traits: resets},
+	"su":      {options: suOptions, traits: scriptOnly | interactive},
+	"runuser": {options: suOptions + " u|user|direct=", traits: scriptOnly | interactive},
+	"sg":      {options: "c|script=", skip: 1, traits: joins},
+	"gosu":    {options: "+", skip: 1},
+	"su-exec": {options: "+", skip: 1},
+	"setpriv": {options: "+reuid= regid= ruid= euid= rgid= egid= groups= inh-caps= ambient-caps= bounding-set= securebits= pdeathsig= " +
+		"selinux-label= apparmor-profile= reset-env|clear d|dump|inert"},
+	"fakeroot": {options: "+l|lib= faked= i= s= b=", traits: interactive},
+	"sshpass":  {options: "+p= f= d= P="},
+
+	// Environment.
+	"env":       {options: "+i|ignore-environment|clear u|unset= C|chdir= S|split-string|split= a|argv0= P=", traits: assigns},
+	"busybox":   {options: "+"},
+	"toybox":    {options: "+"},
+	"ssh-agent": {options: "+a= E= P= t= O="},
+	"faketime":  {options: "+p= date-prog=", skip: 1},
+	"envdir":    {options: "+", skip: 1},
+	"eatmydata": {options: "+"},
+	"xvfb-run":  {options: "+e|error-file= f|auth-file= n|server-num= p|xauth-protocol= s|server-args= w|wait="},
+	"xcrun":     {options: "+sdk= toolchain= f|find|inert"},
+	"arch":      {options: "+"},
+
+	"dbus-run-session": {options: "+config-file= dbus-daemon="},
+	"proxychains":      {options: "+f="},
+	"proxychains4":     {options: "+f="},
+	"torsocks":         {options: "+u= p= a= P="},
+
+	// Processes.
+	"time":       {options: "+f|format= o|output="},
+	"timeout":    {options: "+k|kill-after= s|signal=", skip: 1},
+	"nice":       {options: "+n|adjustment="},
+	"ionice":     {options: "+c|class= n|classdata= p|pid|P|pgid|u|uid|inert"},
+	"chrt":       {options: "+T|sched-runtime= P|sched-period= D|sched-deadline= p|pid|m|max|inert", skip: 1},
+	"taskset":    {options: "+p|pid|inert", skip: 1},
+	"numactl":    {options: "+i|interleave= m|membind= N|cpunodebind= C|physcpubind= p|preferred="},
+	"prlimit":    {options: "+o|output= p|pid|inert= c? d? e? f? i? l? m? n? q? r? s? t? u? v? x? y?"},
+	"choom":      {options: "+n|adjust= p|pid|inert="},
+	"uclampset":  {options: "+m= M= p|pid|inert="},
+	"cpulimit":   {options: "+l|limit= c|cpu="},
+	"nohup":      {options: "+"},
+	"setsid":     {options: "+"},
+	"stdbuf":     {options: "+i|input= o|output= e|error="},
+	"unbuffer":   {options: "+"},
+	"caffeinate": {options: "+t= w="},
+	"setarch":    {options: "+", skip: 1},
+	"linux32":    {options: "+"},
+	"linux64":    {options: "+"},
+	"unshare":    {options: "+R|root= w|wd|chdir= S|setuid= G|setgid= map-user= map-group= propagation= setgroups=", traits: interactive},
+	"nsenter":    {options: "+t|target= S|setuid= G|setgid= w|wd|chdir?"},
+	"chroot":     {options: "+userspec= groups= skip-chdir", skip: 1},
+	"firejail":   {options: "+"},
+	"tini":       {options: "+p= e="},
+	"dumb-init":  {options: "+r|rewrite="},
+	"chronic":    {options: "+"},
+	"ifne":       {options: "+"},
+	"rlwrap":     {options: "+f= H= C= s= S="},
+	"winpty":     {options: "+"},
+	"logsave":    {options: "+", skip: 1},
+	"retry":      {options: "+t|times= d|delay= u|until= w|while="},
+	"entr":       {options: "+s|join"},
+	"watch":      {options: "+n|interval= q|equexit= d? x|exec|direct", traits: joins},
+	"script":     {options: "c|command|script= E|echo= I|log-in= O|log-out= B|log-io= T|log-timing= t? o|output-limit= m=", skip: 1},
+	"hyperfine":  {options: "w|warmup= r|runs= m|min-runs= M|max-runs= p|prepare|s|setup|c|cleanup|script= n|command-name= S|shell=", traits: eachScript},
+	"strace":     {options: "+a= b= e= E= I= o|output= O= p= P= s= S= u= U= X="},
+	"ltrace":     {options: "+a= A= e= l= n= o= p= s= u= x="},
+	"valgrind":   {options: "+"},
+	"perf stat":  {options: "+e|event= o|output= r|repeat= x= I="},
+
+	"systemd-run":       {options: "+u|unit= p|property= E|setenv= working-directory|chdir= uid= gid= nice= slice= description="},
+	"systemd-inhibit":   {options: "+what= who= why= mode="},
+	"systemd-cat":       {options: "+t|identifier= p|priority="},
+	"sandbox-exec":      {options: "+f= n= p= D="},
+	"start-stop-daemon": {options: "x|exec|a|startas|split= d|chdir= p|pidfile= c|chuid= n|name= K|stop|inert", traits: afterDashes},
+
+	// Locks.
+	"flock":        {options: "+w|wait|timeout= E|conflict-exit-code= c|command|script=", skip: 1},
+	"lockf":        {options: "+t=", skip: 1},
+	"setlock":      {options: "+", skip: 1},
+	"lckdo":        {options: "+W= E=", skip: 1},
+	"with-lock-ex": {options: "+t=", skip: 1},
+	"run-one":      {options: "+"},
+
+	// Tool managers.
+	"npx":            {options: npmOptions},
+	"npm exec":       {options: npmOptions},
+	"npm x":          {options: npmOptions},
+	"pnpm exec":      {options: pnpmOptions},
+	"pnpm dlx":       {options: pnpmOptions},
+	"yarn exec":      {options: "+cwd|chdir="},
+	"bunx":           {options: "+p|package="},
+	"bun x":          {options: "+p|package="},
+	"bun exec":       {options: "+", traits: joins},
+	"bun run":        {options: "+cwd|chdir="},
+	"cross-env":      {options: "+", traits: assigns},
+	"dotenv":         {options: "+e= v= f|file="},
+	"dotenv run":     {options: "+f|file="},
+	"dotenvx run":    {options: "f|env-file= e|env=", traits: afterDashes},
+	"uv run":         {options: uvOptions},
+	"uvx":            {options: uvOptions},
+	"poetry run":     {options: "+C|directory|chdir= P|project="},
+	"pipenv run":     {options: "+"},
+	"pdm run":        {options: "+p|project= venv="},
+	"hatch run":      {options: "+e|env="},
+	"rye run":        {options: "+"},
+	"pixi run":       {options: "+e|environment= manifest-path="},
+	"conda run":      {options: condaOptions},
+	"mamba run":      {options: condaOptions},
+	"micromamba run": {options: condaOptions},
+	"bundle exec":    {options: "+gemfile="},
+	"composer exec":  {options: "+d|working-dir|chdir="},
+	"rbenv exec":     {options: "+"},
+	"pyenv exec":     {options: "+"},
+	"nodenv exec":    {options: "+"},
+	"goenv exec":     {options: "+"},
+	"asdf exec":      {options: "+"},
+	"nvm exec":       {options: "+", skip: 1},
+	"fnm exec":       {options: "+using="},
+	"volta run":      {options: "+node= npm= pnpm= yarn= env="},
+	"rustup run":     {options: "+", skip: 1},
+	"opam exec":      {options: "+switch="},
+	"stack exec":     {options: "+cwd|chdir= package="},
+	"cabal exec":     {options: "+"},
+	"mise exec":      {options: miseOptions, traits: afterDashes},
+	"mise x":         {options: miseOptions, traits: afterDashes},
+	"direnv exec":    {options: "+", skip: 1},
+	"devbox run":     {options: "+c|config= e|env="},
+	"devenv shell":   {options: "+"},
+	"flox activate":  {options: "d|dir=", traits: afterDashes},
+	"guix shell":     {traits: afterDashes},
+	"nix-shell":      {options: "run|command|script= A|attr= I=", traits: scriptOnly},
+	"nix develop":    {traits: afterCommandOption},
+	"nix shell":      {traits: afterCommandOption},
+	"op run":         {options: "+env-file= account="},
+	"doppler run":    {options: "p|project= c|config= command|script=", traits: afterDashes},
+	"aws-vault exec": {options: "d|duration= region=", traits: afterDashes},
+	"rtk":            {options: "+"},
+}
