@@ -1,0 +1,122 @@
+package review
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/config"
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+)
+
+// Config is the review block that applies, or the reason why none does.
+type Config struct {
+	// Options is nil when there is no block, or when Err is set.
+	Options *Options
+	// Source is the file that holds the block.
+	Source string
+	Err    error
+	// Ignored lists the sources whose blocks do not count, since they are not the user's own.
+	Ignored []string
+}
+
+// Places are the directories that a block is checked and resolved against.
+type Places struct {
+	Home, DataDir, StateDir string
+	// ConfigHome is XDG_CONFIG_HOME as it is set.
+	ConfigHome string
+	// Repository is the root of the session's checkout, or empty.
+	Repository string
+	// Trial is a file whose block is taken on trust, for a preview.
+	Trial string
+}
+
+type parsed struct {
+	options *Options
+	err     error
+}
+
+var blocks disk.Memo[parsed]
+
+// Load finds the one review block among the user's own sources, and checks that nobody else could have written it.
+func Load(sources []config.Source, places Places) Config {
+	var c Config
+	var own []config.Source
+	for _, source := range sources {
+		switch {
+		case source.Review != nil && places.Trial != "" && source.Path == places.Trial:
+			return Config{Source: source.Path}.with(source, places)
+		case source.User && (source.Review != nil || hidesBlock(source)):
+			own = append(own, source)
+		case source.Review != nil:
+			c.Ignored = append(c.Ignored, source.Path)
+		}
+	}
+	if len(own) == 0 {
+		return c
+	}
+	c.Source = own[0].Path
+	switch {
+	case own[0].Review == nil:
+		c.Err = own[0].Err
+	case len(own) > 1:
+		c.Err = fmt.Errorf("both %s and %s have a review block; keep one", own[0].Path, own[1].Path)
+	default:
+		if err := checkTrust(c.Source, places); err != nil {
+			c.Err = fmt.Errorf("%s: review is not trusted: %w", c.Source, err)
+			return c
+		}
+		return c.with(own[0], places)
+	}
+	return c
+}
+
+// hidesBlock reports whether a source that could not be parsed seems to have a review block, which must not vanish unnoticed.
+func hidesBlock(source config.Source) bool {
+	if source.Err == nil {
+		return false
+	}
+	content, _, err := disk.Head(source.Path, config.MaxSize)
+	return err != nil || bytes.Contains(content, []byte(`"review"`))
+}
+
+func (c Config) with(source config.Source, places Places) Config {
+	block := blocks.Parse(source.Path, source.Review, func() parsed {
+		options, err := Parse(source.Review)
+		return parsed{options, err}
+	})
+	if block.err != nil {
+		c.Err = fmt.Errorf("%s:%d: %w", source.Path, source.ReviewLine, block.err)
+		return c
+	}
+	options := *block.options
+	switch path := &options.audit.path; {
+	case *path != "":
+		*path = disk.Abs(filepath.Dir(source.Path), disk.ExpandHome(*path, places.Home))
+	case options.autoMode:
+		*path = filepath.Join(filepath.Dir(places.StateDir), "opencode-auto-mode", "decisions.jsonl")
+	default:
+		*path = filepath.Join(places.DataDir, "review.jsonl")
+	}
+	c.Options = &options
+	return c
+}
+
+// checkTrust refuses a file that a repository, another user or a link could stand behind.
+func checkTrust(path string, places Places) error {
+	if places.ConfigHome != "" && !filepath.IsAbs(places.ConfigHome) {
+		return fmt.Errorf("XDG_CONFIG_HOME is %q; make it an absolute path", places.ConfigHome)
+	}
+	if resolved := disk.Real(path); resolved != filepath.Clean(path) {
+		return fmt.Errorf("a symbolic link leads to %s; use a plain file and plain directories", resolved)
+	}
+	if disk.Within(path, places.Repository) {
+		return fmt.Errorf("the file is inside the repository %s; keep it outside", places.Repository)
+	}
+	info, err := os.Lstat(path)
+	if err != nil {
+		return err
+	}
+	return checkOwnership(info)
+}

@@ -1,0 +1,148 @@
+package enforce
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/config"
+	"github.com/branch-guard/branch-guard/enforce/internal/guard"
+	"github.com/branch-guard/branch-guard/enforce/internal/review"
+	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+)
+
+// Reviewer answers an agent's permission requests: by branch policy and then,
+// if the user has a review block, by guards and classifiers. It lives as long as
+// its host and is safe for concurrent use. Each call takes a Guard of its own,
+// made for the session's directory.
+type Reviewer struct {
+	pipeline *review.Pipeline
+}
+
+// NewReviewer returns a Reviewer. Without a review block it never calls host.
+func NewReviewer(host ReviewHost) *Reviewer { return &Reviewer{review.New(host)} }
+
+// Review answers one request. Cancelling ctx ends a running review with an ask.
+func (r *Reviewer) Review(ctx context.Context, g *Guard, request ReviewRequest) ReviewOutcome {
+	subject, verdict := g.reviewSubject(request)
+	effect, message := r.pipeline.Review(ctx, g.reviewSetup(), subject)
+	return ReviewOutcome{effect, message, verdict}
+}
+
+// Command carries out /auto-mode with the given arguments, and returns the reply. It calls no model.
+func (r *Reviewer) Command(ctx context.Context, g *Guard, session, arguments string) string {
+	return r.pipeline.Command(ctx, g.reviewSetup(), session, arguments)
+}
+
+// Status describes a session. An empty one stands for a session that has yet to start.
+func (r *Reviewer) Status(ctx context.Context, g *Guard, session string) ReviewStatus {
+	return r.pipeline.Status(ctx, g.reviewSetup(), session)
+}
+
+// Forget drops the mode and the cached verdicts of a session that was deleted.
+func (r *Reviewer) Forget(g *Guard, session string) { r.pipeline.Forget(g.StateDir(), session) }
+
+// ReviewConfig says whether review is configured, and where.
+type ReviewConfig struct {
+	// Active reports a valid block in the user's own configuration, or in Options.PolicyFile.
+	Active bool
+	// Source is the file that holds the block; empty when there is none.
+	Source string
+	// Err says why that block is invalid or not trusted. Review is then off, and branch policy still applies.
+	Err error
+	// Ignored lists the project's files that have a block, which never counts.
+	Ignored []string
+	// Summary describes an active block in one line, and Timeout is its deadline for a review.
+	Summary string
+	Timeout time.Duration
+}
+
+// ReviewConfig reads and checks the review block.
+func (g *Guard) ReviewConfig() ReviewConfig {
+	setup := g.reviewSetup()
+	c := ReviewConfig{Source: setup.Source, Err: setup.Err, Ignored: setup.Ignored}
+	if setup.Options != nil {
+		c.Active, c.Summary, c.Timeout = true, setup.Options.String(), setup.Options.Timeout
+	}
+	return c
+}
+
+// ValidateReview reports the first fault of a review block that is given as standard JSON.
+func ValidateReview(block []byte) error {
+	_, err := review.Parse(block)
+	return err
+}
+
+// PreviewReview says what the guards and the static stage make of a shell line.
+// It calls no model and stores nothing. It returns nil unless review is active.
+func (g *Guard) PreviewReview(line string) *ReviewPreview {
+	options := g.reviewSetup().Options
+	if options == nil {
+		return nil
+	}
+	subject, _ := g.reviewSubject(ReviewRequest{Action: "shell", Resources: []string{line}})
+	return new(options.Preview(subject))
+}
+
+// EvaluateReview puts about forty built-in, model-labelled requests to the
+// configured models, and reports each result as it comes. None of them is run.
+func (g *Guard) EvaluateReview(ctx context.Context, models ReviewModels, report func(ReviewTrial)) error {
+	setup := g.reviewSetup()
+	if setup.Options == nil {
+		return cmp.Or(setup.Err, errors.New("there is no review block in "+g.UserPolicyFile()))
+	}
+	return setup.Options.Evaluate(ctx, models, report)
+}
+
+func (g *Guard) reviewSetup() review.Setup {
+	return review.Setup{StateDir: g.StateDir(), Config: review.Load(g.sources(), review.Places{
+		Home: g.home(), DataDir: g.DataDir(), StateDir: g.StateDir(),
+		ConfigHome: g.getenv("XDG_CONFIG_HOME"), Repository: g.reviewRoot(), Trial: g.options.PolicyFile,
+	})}
+}
+
+// reviewSubject judges a request by branch policy, and hands on what that found.
+func (g *Guard) reviewSubject(request ReviewRequest) (review.Subject, Verdict) {
+	var verdict Verdict
+	var trace *shell.Trace
+	switch request.Action {
+	case "shell":
+		verdict, trace = g.inspect(strings.Join(request.Resources, "\n"))
+	case "edit", "write", "patch":
+		verdict = g.Edit(request.Resources...)
+	}
+	subject := review.Subject{
+		Request: request, Policy: verdict.Effect, PolicyMessage: verdict.Message, Workdir: g.options.Workdir,
+		Unattended: slices.ContainsFunc(g.sources(), func(s config.Source) bool { return s.AskDenies }),
+		Guard: guard.Request{
+			Action: request.Action, Resources: request.Resources, Trace: trace,
+			Dir: g.options.Dir, Worktree: g.reviewRoot(), Home: g.home(),
+		},
+	}
+	if checkout, err := g.Checkout(); err == nil {
+		subject.Guard.VCS = sync.OnceValue(func() guard.VCS { return describeCheckout(checkout) })
+	}
+	for _, f := range verdict.Findings {
+		subject.Guard.Operations = append(subject.Guard.Operations, guard.Operation{Name: f.Name, Forms: f.Forms, Branch: f.Branch, Repository: f.Repository})
+		subject.Operations = append(subject.Operations, review.Operation{Name: f.Name, Forms: f.Forms, Branch: f.Branch, Repository: f.Repository, Unknown: f.Unknown})
+	}
+	return subject, verdict
+}
+
+func (g *Guard) reviewRoot() string {
+	if checkout, err := g.Checkout(); err == nil {
+		return checkout.Root
+	}
+	return ""
+}
+
+// describeCheckout leaves out what cannot be read, which only makes the guards stricter.
+func describeCheckout(c *Checkout) guard.VCS {
+	branch, _ := c.Branch()
+	clean, _ := c.repo.Clean()
+	return guard.VCS{Branch: branch, DefaultBranch: c.DefaultBranch(), Upstream: c.Upstream(branch), Clean: clean}
+}
