@@ -1,0 +1,88 @@
+package enforce_test
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/testdata/scratch"
+)
+
+const logPath = "home/.local/state/branch-guard/log.jsonl"
+
+func emptyLog(t *testing.T) (*scratch.Box, *enforce.Guard) {
+	box := scratch.New(t)
+	return box, enforce.New(enforce.Options{Dir: box.Root, Env: box.Env})
+}
+
+func readLog(t *testing.T, guard *enforce.Guard, limit int) []enforce.LogEntry {
+	t.Helper()
+	entries, err := guard.Log(limit)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return entries
+}
+
+func pushFinding(effect enforce.Effect, branch string) enforce.Finding {
+	return enforce.Finding{Operation: enforce.Operation{Name: "push", Branch: branch}, Effect: effect}
+}
+
+func TestLogKeepsObjectionsAndNoCommandText(t *testing.T) {
+	box, guard := emptyLog(t)
+	findings := []enforce.Finding{pushFinding(enforce.Allow, "feature"), pushFinding(enforce.Deny, "main")}
+	findings[1].Unknown = "$(echo hunter2)"
+	guard.Record(enforce.LogEntry{Front: "hook", Event: "deny", Findings: findings})
+
+	entries := readLog(t, guard, 0)
+	if len(entries) != 1 || len(entries[0].Findings) != 1 || entries[0].Findings[0].Branch != "main" || entries[0].Time.IsZero() {
+		t.Errorf("got %+v", entries)
+	}
+	if stored := box.Read(logPath); !strings.HasPrefix(stored, `{"version":1,`) || strings.Contains(stored, "hunter2") {
+		t.Errorf("stored %s", stored)
+	}
+	if findings[0].Branch != "feature" || findings[1].Unknown == "" {
+		t.Errorf("the caller's findings changed: %+v", findings)
+	}
+}
+
+func TestLogIsBounded(t *testing.T) {
+	box, guard := emptyLog(t)
+	var findings []enforce.Finding
+	for range 999 {
+		findings = append(findings, pushFinding(enforce.Ask, strings.Repeat("é", 5000)))
+	}
+	findings = append(findings, pushFinding(enforce.Deny, "main"))
+	for i := range 300 {
+		guard.Record(enforce.LogEntry{Front: strconv.Itoa(i), Event: "deny", Findings: findings})
+	}
+	if size, _ := strconv.Atoi(box.Must(".", "cat home/.local/state/branch-guard/* | wc -c")); size < 1<<20 || size > 2<<20 {
+		t.Errorf("the log takes %d bytes", size)
+	}
+	entries := readLog(t, guard, 2)
+	if len(entries) != 2 || entries[1].Front != "299" || entries[1].Omitted != 980 || entries[1].Findings[0].Branch != "main" {
+		t.Errorf("got %.20v", entries)
+	}
+}
+
+func TestLogSkipsWhatItCannotRead(t *testing.T) {
+	box, guard := emptyLog(t)
+	box.Write(logPath, "null\n\x00\x00\n{\"version\":2,\"event\":\"new\"}\n{\"version\":1,\"ev")
+	guard.Record(enforce.LogEntry{Front: "cli", Event: "override"})
+	if entries := readLog(t, guard, 0); len(entries) != 1 || entries[0].Event != "override" {
+		t.Errorf("got %+v", entries)
+	}
+}
+
+func TestUnusableLogFailsOnlyWhenRead(t *testing.T) {
+	box, guard := emptyLog(t)
+	if err := os.MkdirAll(box.Path(logPath), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	guard.Record(enforce.LogEntry{Front: "cli", Event: "override"})
+	if _, err := guard.Log(0); err == nil || !strings.Contains(err.Error(), "log.jsonl") {
+		t.Errorf("got %v", err)
+	}
+}
