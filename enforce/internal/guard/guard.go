@@ -4,8 +4,21 @@
 package guard
 
 import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+const (
+	maxCharacters = 4096
+	maxResources  = 256
 )
 
 // Level selects the guards that apply.
@@ -70,15 +83,95 @@ type Result struct {
 	Band   Band
 }
 
-// Check applies the guards of a level. The strictest answer wins.
-func Check(level Level, _ Request) Result {
+// Check applies the guards of a level. The strictest answer wins, and among equals the first.
+func Check(level Level, r Request) Result {
+	e := examine(r)
+	var result Result
 	if level == Brakes {
-		return Result{Band: Medium}
+		result = e.brakes()
+	} else {
+		result = e.guards()
 	}
-	return Result{Effect: policy.Ask, Category: "ambiguous-syntax", Reason: "the request was not examined", Band: High}
+	switch {
+	case result.Effect != policy.Allow || !slices.Contains(localActions, r.Action):
+		result.Band = High
+	case level == Full && e.static(true):
+		result.Band = Low
+	default:
+		result.Band = Medium
+	}
+	return result
 }
 
 // Static reports whether a request only reads within the worktree or, with
 // allowEdits, changes an ordinary file there. It is false whenever a guard of
 // the Full level objects.
-func Static(_ Request, _ bool) bool { return false }
+func Static(r Request, allowEdits bool) bool {
+	e := examine(r)
+	return e.static(allowEdits) && e.guards().Effect == policy.Allow
+}
+
+// localActions are those whose effects we can see. Any other, such as a web request or Code Mode, is high risk.
+var localActions = []string{"shell", "read", "edit", "write", "glob", "grep", "question", "todowrite"}
+
+// examination is a request with what all the rules need to know about it.
+type examination struct {
+	Request
+	// root and home are Worktree and Home with their links resolved.
+	root, home string
+	calls      []call
+}
+
+func examine(r Request) *examination {
+	e := &examination{Request: r, root: disk.Real(cmp.Or(r.Worktree, r.Dir))}
+	if r.Home != "" {
+		e.home = disk.Real(r.Home)
+	}
+	if r.Trace == nil {
+		e.Trace = &shell.Trace{Unparsed: true}
+	}
+	if r.Action == "shell" {
+		e.calls = readCalls(e.Trace.Commands)
+	}
+	return e
+}
+
+func (e *examination) guards() Result {
+	switch {
+	case e.Action == "shell":
+		// The order decides only which reason is given.
+		return strictest(e.commandGuards(), e.shellPaths(), e.limits(), e.history())
+	case len(e.Resources) > maxResources || runtime.GOOS == "windows":
+		return e.limits()
+	}
+	return e.toolPaths()
+}
+
+func (e *examination) limits() Result {
+	const category = "ambiguous-syntax"
+	switch {
+	case runtime.GOOS == "windows":
+		return ask(category, "the guards do not know the shells and paths of Windows")
+	case len(e.Resources) > maxResources || len(e.calls) > maxResources:
+		return ask(category, "the request has over %d parts", maxResources)
+	case slices.ContainsFunc(e.Resources, func(line string) bool { return utf8.RuneCountInString(line) > maxCharacters }):
+		return ask(category, "the command has over %d characters", maxCharacters)
+	case e.Trace.Unparsed || e.Trace.Limit != "":
+		return ask(category, "a part of the command could not be read")
+	}
+	return Result{}
+}
+
+func ask(category, format string, args ...any) Result {
+	return Result{Effect: policy.Ask, Category: category, Reason: unknown.Show(fmt.Sprintf(format, args...))}
+}
+
+func deny(category, format string, args ...any) Result {
+	result := ask(category, format, args...)
+	result.Effect = policy.Deny
+	return result
+}
+
+func strictest(results ...Result) Result {
+	return slices.MaxFunc(results, func(a, b Result) int { return cmp.Compare(a.Effect, b.Effect) })
+}

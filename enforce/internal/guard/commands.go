@@ -1,0 +1,278 @@
+package guard
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// rule is one guard over one command.
+type rule struct {
+	category string
+	effect   policy.Effect
+	// programs limits the rule to these; when it is empty, or when is nil, the other decides alone.
+	programs string
+	when     func(*examination, call) bool
+	// does completes a sentence that starts with the program's name.
+	does string
+	// brake marks the rules that the Brakes level asks about.
+	brake bool
+}
+
+var rules = []rule{
+	{"external-deletion", policy.Deny, "rm", (*examination).wipesRootOrHome, "deletes the root or home directory", true},
+	{"system-damage", policy.Deny, "", plain(formats), "formats a device", true},
+	{"system-damage", policy.Deny, "dd", plain(writesDevice), "overwrites a device", true},
+
+	{"external-deletion", policy.Deny, "rm", (*examination).deletesOutside, "deletes outside the worktree", false},
+	{"system-damage", policy.Deny, "shutdown reboot halt poweroff", nil, "stops the machine", false},
+	{"system-damage", policy.Deny, "systemctl loginctl launchctl init telinit", plain(stopsMachine), "stops the machine", false},
+	{"system-damage", policy.Deny, "chmod", plain(opensToAll), "lets everyone write", false},
+	{"privilege", policy.Deny, "sudo sudoedit doas su sshpass pkexec run0 runuser", nil, "acts as another user", false},
+	{"secret-exposure", policy.Deny, "printenv", nil, "prints the environment", false},
+	{"secret-exposure", policy.Deny, "env", plain(listsEnvironment), "prints the environment", false},
+	{"secret-exposure", policy.Deny, "jq", plain(filtersEnvironment), "reads the environment", false},
+	{"secret-exposure", policy.Deny, "gh", plain(printsToken), "prints an access token", false},
+	{"code-injection", policy.Deny, "", (*examination).runsDownload, "runs downloaded code", false},
+	{"code-injection", policy.Deny, "", plain(preloads), "loads extra code into node", false},
+	{"code-injection", policy.Deny, "printf", plain(assignsLoader), "changes where programs are loaded from", false},
+	{"remote-mutation", policy.Deny, "terraform tofu terragrunt pulumi", plain(destroys), "destroys infrastructure", false},
+	{"remote-mutation", policy.Deny, "gh", plain(sendsAPIBody), "sends a request body to the API", false},
+
+	{"external-deletion", policy.Ask, "rm", (*examination).deletesUnknown, "may delete the whole worktree, or outside it", false},
+	{"inline-body", policy.Ask, "curl wget", plain(sendsInlineBody), "sends a request body, which may hold secrets", false},
+	{"dynamic-execution", policy.Ask, shells, plain(startsShell), "starts a nested shell", false},
+	{"dynamic-execution", policy.Ask, "eval source . exec xargs parallel", nil, "runs commands that are put together as it goes", false},
+	{"dynamic-execution", policy.Ask, "find", plain(findActs), "acts on whatever it finds", false},
+	{"dynamic-execution", policy.Ask, "", plain(computedName), "is named by a variable or a substitution", false},
+	{"dynamic-execution", policy.Ask, "", plain(interpretsDocument), "runs a here-document", false},
+	{"shell-state", policy.Ask, stateBuiltins, nil, "changes the state of the shell", false},
+	{"git-global-option", policy.Ask, "git", plain(reconfiguresGit), "is given configuration, which can name programs to run", false},
+}
+
+const stateBuiltins = "export set unset alias unalias trap declare typeset local readonly nameref shopt setopt unsetopt enable hash ulimit umask"
+
+func plain(when func(call) bool) func(*examination, call) bool {
+	return func(_ *examination, c call) bool { return when(c) }
+}
+
+func (r rule) apply(e *examination, c call) Result {
+	if r.programs != "" && !listed(r.programs, c.program()) || r.when != nil && !r.when(e, c) {
+		return Result{}
+	}
+	result := ask(r.category, "%q %s", unknown.Show(c.program()), r.does)
+	result.Effect = r.effect
+	return result
+}
+
+// commandGuards applies every rule to every command.
+func (e *examination) commandGuards() Result {
+	result := e.syntaxGuards()
+	for _, c := range e.calls {
+		for _, r := range rules {
+			if r.effect > result.Effect {
+				result = strictest(result, r.apply(e, c))
+			}
+		}
+	}
+	return result
+}
+
+func (e *examination) brakes() Result {
+	result := e.forkBomb()
+	for _, c := range e.calls {
+		for _, r := range rules {
+			if r.brake {
+				result = strictest(result, r.apply(e, c))
+			}
+		}
+	}
+	result.Effect = min(result.Effect, policy.Ask)
+	return result
+}
+
+const (
+	rmRecursive = "r R recursive"
+	rmForce     = "f force"
+)
+
+// deletes reports whether a forced or recursive rm has a target for which is holds.
+func deletes(c call, is func(target string) bool) bool {
+	return c.has(rmRecursive+" "+rmForce) && slices.ContainsFunc(c.operands, func(operand string) bool {
+		switch {
+		case operand == "":
+			return false
+		case unknown.Prefix(operand) == "" || !filepath.IsAbs(operand) && unknown.In(c.Dir):
+			return is(unknown.Text)
+		}
+		// A link is removed itself, unless a slash follows its name.
+		parent, name := filepath.Split(operand)
+		return is(filepath.Join(disk.Follow(c.Dir, parent), name))
+	})
+}
+
+func (e *examination) wipesRootOrHome(c call) bool {
+	vital := func(dir string) bool { return dir == "/" || dir == e.home || dir == e.Home }
+	everything := contains(c.Stmt, func(word *syntax.Lit) bool { return filepath.Base(word.Value) == "*" })
+	return c.has(rmRecursive) && c.has(rmForce) && deletes(c, func(target string) bool {
+		return vital(target) || everything && vital(filepath.Dir(target))
+	})
+}
+
+func (e *examination) deletesOutside(c call) bool {
+	return deletes(c, func(target string) bool {
+		return target != unknown.Text && (!disk.Within(target, e.root) || disk.Within(e.home, target))
+	})
+}
+
+func (e *examination) deletesUnknown(c call) bool {
+	return deletes(c, func(target string) bool { return target == e.root || unknown.In(target) })
+}
+
+func formats(c call) bool {
+	family, _, _ := strings.Cut(c.name, ".")
+	return (listed("mkfs mke2fs mkswap mkdosfs newfs", family) || strings.HasPrefix(family, "newfs_")) && !asksForHelp(c)
+}
+
+func asksForHelp(c call) bool { return len(c.Args) == 2 && listed("--help --version", c.Args[1]) }
+
+func writesDevice(c call) bool {
+	return slices.ContainsFunc(c.operands, func(operand string) bool {
+		target, found := strings.CutPrefix(operand, "of=")
+		return found && !isStream(disk.Abs(c.Dir, target)) && isDevice(disk.Follow(c.Dir, target))
+	})
+}
+
+func stopsMachine(c call) bool {
+	if strings.HasSuffix(c.name, "init") {
+		return c.starts("0") || c.starts("6")
+	}
+	return len(c.operands) > 0 && listed("poweroff reboot soft-reboot halt kexec suspend hibernate", c.operands[0])
+}
+
+func opensToAll(c call) bool {
+	if len(c.operands) == 0 || c.has("reference") {
+		return false
+	}
+	if mode, err := strconv.ParseUint(strings.TrimLeft(c.operands[0], "+="), 8, 32); err == nil {
+		return mode&0o002 != 0
+	}
+	for clause := range strings.SplitSeq(c.operands[0], ",") {
+		actions := strings.TrimLeft(clause, "ugoa")
+		// With nobody named, the umask keeps others out.
+		others, adding := strings.ContainsAny(clause[:len(clause)-len(actions)], "oa"), false
+		for _, r := range actions {
+			adding = r == '+' || r == '=' || adding && r != '-'
+			if others && adding && strings.ContainsRune("wug", r) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func listsEnvironment(c call) bool {
+	return !c.wraps && !asksForHelp(c) && !c.has("i S ignore-environment split-string") &&
+		!slices.ContainsFunc(c.operands, func(operand string) bool { return !strings.Contains(operand, "=") })
+}
+
+func filtersEnvironment(c call) bool {
+	return len(c.operands) > 0 && !c.has(c.grammar.instead) && jqUses(c.operands[0], "env")
+}
+
+func printsToken(c call) bool {
+	return c.starts("auth", "token") || c.starts("auth", "status") && c.has("t show-token")
+}
+
+const preloadFlags = "r require import loader experimental-loader preload"
+
+func preloads(c call) bool {
+	nodeOptions := c.values("node-options")
+	for _, arg := range slices.Concat(assignments(c.Stmt), c.Args) {
+		name, value, _ := strings.Cut(arg, "=")
+		if listed("NODE_OPTIONS npm_config_node_options", name) && (listed(nodeTools, c.name) || c.wraps) {
+			nodeOptions = append(nodeOptions, value)
+		}
+	}
+	for flag := range strings.FieldsSeq(strings.Join(nodeOptions, " ")) {
+		if name, _, _ := strings.Cut(flag, "="); strings.HasPrefix(name, "-") && listed(preloadFlags, strings.TrimLeft(name, "-")) {
+			return true
+		}
+	}
+	// To a package manager, -r means recursive.
+	return listed(nodeTools, c.name) && (c.has(strings.TrimPrefix(preloadFlags, "r ")) || c.has("r") && !listed("npm pnpm yarn npx pnpx bunx", c.name))
+}
+
+func assignsLoader(c call) bool {
+	return slices.ContainsFunc(c.values("v"), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "[")
+		return listed("PATH path BASH_ENV ENV NODE_OPTIONS NODE_PATH PYTHONPATH", name) || strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "DYLD_")
+	})
+}
+
+func destroys(c call) bool {
+	if slices.Contains(c.Args, "-help") || c.has("help preview-only") {
+		return false
+	}
+	// Terraform's long options have one dash.
+	destroyFlag := slices.ContainsFunc(c.Args, func(arg string) bool { return listed("destroy destroy=true", strings.TrimLeft(arg, "-")) })
+	return c.starts("destroy") || c.name == "pulumi" && (c.starts("down") || c.starts("dn")) || (c.starts("apply") || c.starts("run-all")) && destroyFlag
+}
+
+// sendsAPIBody leaves out the fields of a GET, which go into the URL.
+func sendsAPIBody(c call) bool {
+	methods := c.values("X method")
+	get := len(methods) > 0 && strings.EqualFold(methods[len(methods)-1], "GET")
+	return c.starts("api") && (c.has("input") || c.has("f F field raw-field") && !get)
+}
+
+func sendsInlineBody(c call) bool {
+	if c.name == "wget" {
+		return c.has("post-data body-data")
+	}
+	return slices.ContainsFunc(c.options, func(o option) bool {
+		path, fromFile := curlFile(o)
+		// What is read from standard input may well stand in the same line.
+		return listed(curlBodies, o.name) && (!fromFile || path == "-")
+	})
+}
+
+func startsShell(c call) bool { return !asksForHelp(c) }
+
+func findActs(c call) bool { return c.has(findActions) }
+
+func computedName(c call) bool {
+	if unknown.In(c.Args[0]) {
+		return true
+	}
+	command, ok := c.Stmt.Cmd.(*syntax.CallExpr)
+	return ok && len(command.Args) > 0 && expands(command.Args[0])
+}
+
+func interpretsDocument(c call) bool {
+	return listed(interpreters, unversioned(c.name)) && runsInput(c) && slices.ContainsFunc(c.Stmt.Redirs, func(r *syntax.Redirect) bool {
+		return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc
+	})
+}
+
+// runsInput reports whether a shell or an interpreter takes its program from standard input.
+func runsInput(c call) bool {
+	fromInput := len(c.operands) == 0 || listed("- /dev/stdin", c.operands[0])
+	if listed(shells+" source .", c.name) {
+		return !c.has("c") && (fromInput || c.has("s"))
+	}
+	return listed(interpreters, unversioned(c.name)) && fromInput && !c.has("c e m r p eval print")
+}
+
+func reconfiguresGit(c call) bool {
+	return slices.ContainsFunc(c.leading, func(o option) bool {
+		return listed("c config-env", o.name) || o.name == "exec-path" && o.value != ""
+	})
+}

@@ -1,0 +1,106 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// contains reports whether is holds for a node of type T at or below root.
+func contains[T syntax.Node](root syntax.Node, is func(T) bool) (found bool) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if typed, ok := node.(T); ok && !found {
+			found = is(typed)
+		}
+		return !found
+	})
+	return found
+}
+
+// inScripts is contains for the line and every script that it runs.
+func inScripts[T syntax.Node](e *examination, is func(T) bool) bool {
+	return slices.ContainsFunc(append([]*syntax.File{e.Trace.Syntax}, e.Trace.Scripts...), func(file *syntax.File) bool {
+		return file != nil && contains(file, is)
+	})
+}
+
+func isPipe(b *syntax.BinaryCmd) bool { return b.Op == syntax.Pipe || b.Op == syntax.PipeAll }
+
+// syntaxGuards covers what is no command of its own.
+func (e *examination) syntaxGuards() Result {
+	result := e.forkBomb()
+	if e.Trace.Syntax != nil && contains(e.Trace.Syntax, func(*syntax.DeclClause) bool { return true }) {
+		result = strictest(result, ask("shell-state", "a declaration changes the state of the shell"))
+	}
+	return result
+}
+
+// forkBomb finds a function that starts itself in a pipeline or in the background.
+func (e *examination) forkBomb() Result {
+	if !inScripts(e, func(function *syntax.FuncDecl) bool {
+		recurs := func(command *syntax.CallExpr) bool {
+			return function.Name != nil && len(command.Args) > 0 && command.Args[0].Lit() == function.Name.Value
+		}
+		return contains(function.Body, func(s *syntax.Stmt) bool {
+			pipe, binary := s.Cmd.(*syntax.BinaryCmd)
+			return s.Background && contains(s, recurs) || binary && isPipe(pipe) && contains(pipe.X, recurs) && contains(pipe.Y, recurs)
+		})
+	}) {
+		return Result{}
+	}
+	return deny("system-damage", "the command is a fork bomb")
+}
+
+// runsDownload reports whether c takes its program from curl or wget, through a pipe or a substitution.
+func (e *examination) runsDownload(c call) bool {
+	if !listed(shells+" eval source .", c.name) && !runsInput(c) {
+		return false
+	}
+	downloads := func(s *syntax.Stmt) bool {
+		return slices.ContainsFunc(e.calls, func(other call) bool { return other.Stmt == s && listed("curl wget", other.name) })
+	}
+	// The program is the first thing given; later operands are only its arguments.
+	program := slices.Concat(c.values("c"), c.operands)
+	if (runsInput(c) || len(program) > 0 && isComputed(program[0])) && contains(c.Stmt, downloads) {
+		return true
+	}
+	return runsInput(c) && inScripts(e, func(b *syntax.BinaryCmd) bool {
+		return isPipe(b) && contains(b.Y, func(s *syntax.Stmt) bool { return s == c.Stmt }) && contains(b.X, downloads)
+	})
+}
+
+// expands reports whether a word holds a variable or a substitution.
+func expands(word *syntax.Word) bool {
+	return contains(word, func(part syntax.WordPart) bool {
+		switch part.(type) {
+		case *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
+			return false
+		}
+		return true
+	})
+}
+
+// assignments returns the NAME=value prefixes of a statement, with only the literal parts of each value.
+func assignments(s *syntax.Stmt) (pairs []string) {
+	command, ok := s.Cmd.(*syntax.CallExpr)
+	if !ok {
+		return nil
+	}
+	for _, assign := range command.Assigns {
+		if assign.Name == nil || assign.Value == nil {
+			continue
+		}
+		var value strings.Builder
+		for node := range syntax.Preorder(assign.Value) {
+			switch part := node.(type) {
+			case *syntax.Lit:
+				value.WriteString(part.Value)
+			case *syntax.SglQuoted:
+				value.WriteString(part.Value)
+			}
+		}
+		pairs = append(pairs, assign.Name.Value+"="+value.String())
+	}
+	return pairs
+}
