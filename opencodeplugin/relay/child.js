@@ -89,7 +89,9 @@ class Connection {
     this.#ended = new Promise((resolve) => {
       this.#process.on("exit", resolve).on("error", resolve);
       this.#process.on("error", (error) => this.#fail(`cannot start ${binary}: ${error.message}`));
-      this.#process.on("close", (code, signal) => this.#fail(`${binary} ended with ${signal ?? `status ${code}`}${complaint && `: ${complaint}`}`));
+      this.#process.on("close", (code, signal) =>
+        this.#fail(`${binary} ended with ${signal ?? `status ${code}`}${complaint && `: ${complaint}`}`),
+      );
     });
   }
 
@@ -149,11 +151,14 @@ class Connection {
 }
 
 /** Looks where the npm package puts the binary, then where the installer does, then on PATH. */
-function findBinary() {
+export function findBinary() {
   const name = process.platform === "win32" ? "branch-guard.exe" : "branch-guard";
   const target = `${process.platform === "win32" ? "windows" : process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
   const { XDG_DATA_HOME = "" } = process.env;
   const data = path.isAbsolute(XDG_DATA_HOME) ? XDG_DATA_HOME : path.join(homedir(), ".local", "share");
-  const places = [path.join(path.dirname(fileURLToPath(import.meta.url)), "bin", target, name), path.join(data, "branch-guard", "bin", name)];
+  const places = [
+    path.join(path.dirname(fileURLToPath(import.meta.url)), "bin", target, name),
+    path.join(data, "branch-guard", "bin", name),
+  ];
   return places.find((place) => existsSync(place)) ?? name;
 }

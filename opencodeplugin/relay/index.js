@@ -2,7 +2,7 @@
 // which decides everything, and carries the answers back.
 /** @import { Context } from "@opencode/plugin/promise/plugin" */
 /** @import { Call } from "./calls.js" */
-import { callKey, Calls } from "./calls.js";
+import { Calls, callKey } from "./calls.js";
 import { Child } from "./child.js";
 import { Host } from "./host.js";
 import { StatusRpc } from "./status.js";
@@ -12,14 +12,7 @@ const APPROVAL_VARIABLE = "BRANCH_GUARD_APPROVAL";
 // OpenCode asks for no verdict on a line such as `cd . > file`. With this before it, it does.
 const FORCE_VERDICT = "true; ";
 
-const EVENTS = new Set([
-  "permission.asked",
-  "permission.replied",
-  "session.deleted",
-  "session.execution.interrupted",
-  "session.tool.failed",
-  "shell.exited",
-]);
+const EVENTS = new Set(["permission.asked", "permission.replied", "session.deleted", "session.tool.failed", "shell.exited"]);
 
 /** @type {import("@opencode/plugin/promise/plugin").Plugin} */
 export default {
@@ -60,7 +53,11 @@ class Relay {
       () => ctx.session.hook("context", (event) => this.#host.keepSystem(event)),
       () =>
         ctx.command.transform((editor) =>
-          editor.add({ name: "auto-mode", description: "Switch review on or off, or show its status", execute: (event) => this.#autoMode(event) }),
+          editor.add({
+            name: "auto-mode",
+            description: "Switch review on or off, or show its status",
+            execute: (event) => this.#autoMode(event),
+          }),
         ),
       async () => {
         const rpc = await ctx.rpc.register(StatusRpc, { status: (input) => this.#status(/** @type {{sessionID?: string}} */ (input)) });
@@ -90,10 +87,19 @@ class Relay {
       event.input = { ...input, command: this.#calls.tag(callKey(sessionID, event), sessionID, input) };
     } else if (tool === "execute" && typeof input?.code === "string") {
       // Code Mode raises no permission request of its own. A refusal must propagate.
-      const { identity } = await this.#request("code", sessionID, { code: input.code }).catch(() => ({ identity: this.#reviewing && "unknown" }));
+      const { identity } = await this.#request("code", sessionID, { code: input.code }).catch(() => ({
+        identity: this.#reviewing && "unknown",
+      }));
       if (!identity) return;
       const source = /** @type {const} */ ({ type: "tool", messageID, id });
-      await this.#ctx.permission.assert({ sessionID, agent, action: "execute", resources: [identity], metadata: { code: input.code }, source });
+      await this.#ctx.permission.assert({
+        sessionID,
+        agent,
+        action: "execute",
+        resources: [identity],
+        metadata: { code: input.code },
+        source,
+      });
     }
   }
 
@@ -139,14 +145,16 @@ class Relay {
     const { sessionID, messageID, id, result } = event;
     const call = this.#calls.take(callKey(sessionID, event));
     // A failure here must not cost the agent the command's output.
-    if (call?.granted) await this.#request("finish", sessionID, { source: { messageID, id }, outcome: result?.metadata }, call).catch(() => {});
+    if (call?.granted)
+      await this.#request("finish", sessionID, { source: { messageID, id }, outcome: result?.metadata }, call).catch(() => {});
   }
 
   async #forwardEvents() {
     for await (const event of this.#ctx.event.subscribe({ signal: this.#unloaded.signal })) {
       if (!EVENTS.has(event.type)) continue;
       // After a rejection or an interruption OpenCode skips execute.after.
-      if (event.type === "session.tool.failed") this.#calls.take(callKey(event.data.sessionID, { messageID: event.data.assistantMessageID, id: event.data.id }));
+      if (event.type === "session.tool.failed")
+        this.#calls.take(callKey(event.data.sessionID, { messageID: event.data.assistantMessageID, id: event.data.id }));
       this.#child.notify("event", { type: event.type, data: event.data });
     }
   }
@@ -179,7 +187,9 @@ class Relay {
 
   /** A session can move, so its directory is looked up each time. @param {string | undefined} sessionID */
   async #directory(sessionID) {
-    return (sessionID ? await this.#ctx.session.get({ sessionID }) : this.#ctx).location.directory;
+    // The terminal shows a new session before the server knows of it.
+    const session = sessionID ? await this.#ctx.session.get({ sessionID }).catch(() => undefined) : undefined;
+    return (session ?? this.#ctx).location.directory;
   }
 }
 

@@ -1,7 +1,7 @@
 /** @jsxImportSource @opentui/solid */
 // The terminal part: the guard's state in the footer, and the reason for an ask, which OpenCode's prompt leaves out.
 import type { Context, Definition } from "@opencode/plugin/tui/plugin";
-import { createEffect, createSignal, Show } from "solid-js";
+import { createEffect, createSignal, on, onCleanup, Show } from "solid-js";
 import { type Status, StatusRpc } from "./status.js";
 
 const TOAST_MS = 8000;
@@ -23,7 +23,10 @@ export default {
       ctx.data.on("vcs.branch.updated", refresh),
       ctx.data.on("plugin.updated", refresh),
       ctx.data.on("session.execution.succeeded", refresh),
-      ctx.ui.slot({ append: "prompt.footer.status", render: (input) => <Footer ctx={ctx} sessionID={input.sessionID} revision={revision()} /> }),
+      ctx.ui.slot({
+        append: "prompt.footer.status",
+        render: (input) => <Footer ctx={ctx} sessionID={input.sessionID} revision={revision()} />,
+      }),
     ];
     return () => {
       for (const dispose of disposers) dispose();
@@ -32,6 +35,32 @@ export default {
 } satisfies Definition;
 
 function Footer(props: { ctx: Context; sessionID?: string; revision: number }) {
+  const { ctx } = props;
   const [status, setStatus] = createSignal<Status>();
-  return <Show when={status()}>{(shown) => <text>{shown().footer}</text>}</Show>;
+  createEffect(
+    on([() => props.sessionID, () => props.revision], ([sessionID]) => {
+      const location = (sessionID && ctx.data.session.get(sessionID)?.location) || ctx.location || ctx.data.location.default();
+      let current = true;
+      onCleanup(() => (current = false));
+      ctx.client
+        .rpc(StatusRpc)
+        .status(sessionID ? { sessionID } : {}, { location })
+        // Where the server part is not loaded nothing guards, so nothing is shown.
+        .catch(() => undefined)
+        .then((reply) => current && setStatus(reply as Status | undefined));
+    }),
+  );
+  const colour = ({ tone }: Status) => {
+    const { muted, feedback } = ctx.theme.text;
+    return { success: muted, warning: feedback.warning.base, danger: feedback.error.base }[tone];
+  };
+  return (
+    <Show when={status()}>
+      {(shown) => (
+        <text fg={colour(shown())} wrapMode="none">
+          {shown().footer}
+        </text>
+      )}
+    </Show>
+  );
 }
