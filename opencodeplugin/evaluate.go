@@ -1,0 +1,136 @@
+package opencodeplugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/opencodeplugin/internal/wire"
+)
+
+// forcePrefix is what the relay puts before a command to make OpenCode ask for a verdict.
+// It matches FORCE_VERDICT in relay/index.js.
+const forcePrefix = "true; "
+
+// permissionEvent is what OpenCode gives its evaluate hook.
+type permissionEvent struct {
+	Agent, Action string
+	Resources     []string
+	Metadata      json.RawMessage
+	Source        toolCall
+	Effect        string
+}
+
+// screening is the answer before a shell call starts.
+type screening struct {
+	// Clear means that there is no objection, so the relay need not come back to evaluate.
+	Clear bool `json:"clear"`
+	// Force means that the command needs a verdict for which OpenCode would not ask.
+	Force     bool `json:"force"`
+	Reviewing bool `json:"reviewing"`
+}
+
+// answer is the final word on a permission request.
+type answer struct {
+	Effect  enforce.Effect `json:"effect"`
+	Message string         `json:"message,omitempty"`
+	// Granted asks the relay to report the end of the call.
+	Granted   bool `json:"granted,omitempty"`
+	Reviewing bool `json:"reviewing"`
+}
+
+// screen judges a shell call without logging or granting anything, since OpenCode's own rules may yet refuse it.
+func (s *server) screen(r request) (screening, error) {
+	if r.Shell == nil {
+		return screening{}, errors.New("there is no command to screen")
+	}
+	g := enforce.New(s.options(r))
+	verdict, reviewing := g.Command(r.Shell.Command), g.ReviewConfig().Active
+	if len(verdict.Findings) > 0 {
+		// The command may be a switch to a branch without the policy. Should the copy fail, that branch fails closed.
+		_ = g.RememberPolicy()
+	}
+	if verdict.Effect == enforce.Allow && !reviewing {
+		return screening{Clear: true}, nil
+	}
+	form := formOf(r.Shell.Command)
+	return screening{Force: !form.evaluated && (verdict.Effect != enforce.Allow || form.redirects), Reviewing: reviewing}, nil
+}
+
+func (s *server) evaluate(ctx context.Context, r request) (answer, error) {
+	options, key := s.options(r), callKey{r.SessionID, r.Event.Source}
+	g := enforce.New(options)
+	review := g.ReviewConfig()
+	if review.Active {
+		wire.Await(ctx, review.Timeout+relayDeadline)
+		var done func()
+		ctx, done = s.running.add(ctx, key)
+		defer done()
+	}
+	outcome := s.reviewer.Review(ctx, g, reviewRequest(r))
+	reply := answer{Effect: outcome.Effect, Message: outcome.Message, Reviewing: review.Active}
+	switch {
+	case outcome.Policy.Effect == enforce.Deny:
+		record(options, "deny", outcome.Policy)
+	case outcome.Policy.Effect == enforce.Ask && outcome.Effect == enforce.Ask:
+		// OpenCode evaluates an open prompt again without redrawing it, so only what it first showed is granted.
+		if !s.asks.open(key, options, outcome.Policy) || r.Shell == nil {
+			break
+		}
+		reply.Granted = true
+		if err := s.grants.add(key, options, r.Shell.Secret, outcome.Policy); err != nil {
+			reply.Message += fmt.Sprintf("\nThe git hooks will not learn of an approval: %v", err)
+		}
+	}
+	return reply, nil
+}
+
+func reviewRequest(r request) enforce.ReviewRequest {
+	event := r.Event
+	review := enforce.ReviewRequest{
+		Session: r.SessionID, Agent: event.Agent, Call: event.Source.String(),
+		Action: event.Action, Resources: event.Resources, Metadata: event.Metadata,
+	}
+	// OpenCode itself reads an effect that it does not know as ask.
+	if review.Native.UnmarshalText([]byte(event.Effect)) != nil {
+		review.Native = enforce.Ask
+	}
+	var program struct{ Code string }
+	switch {
+	case event.Action == "shell" && r.Shell != nil:
+		review.Resources = []string{strings.TrimPrefix(r.Shell.Command, forcePrefix)}
+	case event.Action == "shell":
+		// No shell call raised this request, so OpenCode's list of commands is all there is.
+		review.Resources = []string{strings.Join(event.Resources, "\n")}
+	case event.Action == "execute" && json.Unmarshal(event.Metadata, &program) == nil:
+		review.Code, review.Metadata = program.Code, nil
+	}
+	return review
+}
+
+// codeIdentity names a Code Mode program, if review is on, for the permission request that the relay then raises.
+type codeIdentity struct {
+	Identity  string `json:"identity,omitempty"`
+	Reviewing bool   `json:"reviewing"`
+}
+
+func (s *server) identifyCode(r request) codeIdentity {
+	if !enforce.New(s.options(r)).ReviewConfig().Active {
+		return codeIdentity{}
+	}
+	return codeIdentity{enforce.CodeIdentity(r.Code), true}
+}
+
+// finish withdraws a call's approval, unless the command has moved to the background and is still running.
+func (s *server) finish(r request) error {
+	key := callKey{r.SessionID, r.Source}
+	if r.Shell == nil || s.grants.keepFor(key, r.Outcome.ShellID) {
+		return nil
+	}
+	s.grants.end(key)
+	// The grant may be that of an earlier server, which crashed.
+	return enforce.New(s.options(r)).Revoke(r.Shell.Secret)
+}

@@ -1,0 +1,95 @@
+package opencodeplugin
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/opencodeplugin/internal/wire"
+)
+
+// maxShownBranch keeps a long branch name from crowding the rest of the footer out.
+const maxShownBranch = 24
+
+// The tones of a status, as the desktop app names them.
+const (
+	toneFine    = "success"
+	toneWarning = "warning"
+	toneFault   = "danger"
+)
+
+// status is what the terminal and the desktop app draw. It matches Status in relay/status.js.
+type status struct {
+	Footer    string `json:"footer"`
+	Pill      string `json:"pill"`
+	Detail    string `json:"detail"`
+	Tone      string `json:"tone"`
+	Reviewing bool   `json:"reviewing"`
+}
+
+func (s *server) status(ctx context.Context, r request) status {
+	ctx, cancel := awaitHost(ctx)
+	defer cancel()
+	g := enforce.New(s.options(r))
+	state, detail, tone := policyState(g)
+	shown := status{Footer: "guard: " + state, Pill: "Guard: " + state, Detail: detail, Tone: tone, Reviewing: g.ReviewConfig().Active}
+
+	review := s.reviewer.Status(ctx, g, r.SessionID)
+	if review.Footer != "" {
+		shown.Footer += " · " + review.Footer
+	}
+	if review.Pill != "" {
+		shown.Pill, shown.Detail = review.Pill, shown.Pill+". "+cmp.Or(enforce.Printable(review.Problem), detail)
+	}
+	if review.Problem != "" {
+		shown.Tone = toneFault
+	} else if review.Mode == "paused" && tone == toneFine {
+		shown.Tone = toneWarning
+	}
+	return shown
+}
+
+// policyState sums the policy up by what it says of a commit here.
+func policyState(g *enforce.Guard) (state, detail, tone string) {
+	sources := g.Sources()
+	if i := slices.IndexFunc(sources, func(source enforce.Source) bool { return source.Err != nil }); i >= 0 {
+		return "invalid policy", enforce.Printable(sources[i].Err.Error()), toneFault
+	}
+	if !slices.ContainsFunc(sources, func(source enforce.Source) bool { return source.HasPolicy }) {
+		return "no policy", "With no policy, every git mutation is denied.", toneWarning
+	}
+	here := g.Status()
+	if here.Repository == "" {
+		return "on", "This directory is not in a repository.", toneFine
+	}
+	branch := []rune(enforce.Printable(cmp.Or(here.Branch, "detached HEAD")))
+	if len(branch) > maxShownBranch {
+		branch = append(branch[:maxShownBranch-1], '…')
+	}
+	commit := here.Findings[slices.IndexFunc(here.Findings, func(f enforce.Finding) bool { return f.Name == "commit" })]
+	words := [...][2]string{
+		enforce.Allow: {"open", "Commits are allowed here."},
+		enforce.Ask:   {"asks", "Commits need approval here."},
+		enforce.Deny:  {"protected", "Commits are denied here."},
+	}[commit.Effect]
+	return string(branch) + " " + words[0], words[1], toneFine
+}
+
+// commandReply is the answer to a slash command.
+type commandReply struct {
+	Text string `json:"text"`
+}
+
+func (s *server) autoMode(ctx context.Context, r request) commandReply {
+	ctx, cancel := awaitHost(ctx)
+	defer cancel()
+	return commandReply{s.reviewer.Command(ctx, enforce.New(s.options(r)), r.SessionID, strings.TrimSpace(r.Arguments))}
+}
+
+// awaitHost prepares a request that may look a session up, but calls no model.
+func awaitHost(ctx context.Context) (context.Context, context.CancelFunc) {
+	wire.Await(ctx, relayDeadline)
+	return context.WithTimeout(ctx, relayDeadline)
+}
