@@ -40,7 +40,7 @@ func IsStub(content []byte) bool {
 	return bytes.HasPrefix(content, []byte(stubMark))
 }
 
-// Script returns the stub's text. Without Next it never forks: it either exits
+// Script returns the stub's text. With no Next to run it never forks: it either exits
 // or becomes the binary.
 func (s Stub) Script() []byte {
 	script := stubMark + "1. Written by `branch-guard install-hooks`; edits are lost.\n"
@@ -52,7 +52,7 @@ func (s Stub) Script() []byte {
 		script += "case $0 in */*) here=${0%/*} ;; *) here=. ;; esac\n"
 		next = `"$here"/` + next
 	}
-	script += "next=" + next + "\nguard() (\n" + s.guard() + ")\n"
+	script += "next=" + next + "\nguard() {\n" + s.guard() + "}\n" + guardAlone
 	switch s.Event {
 	case referenceTransaction:
 		return []byte(script + chainOtherPhases + chainWithInput)
@@ -87,9 +87,6 @@ func quote(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// passFile lies in the common git directory.
-const passFile = "branch-guard/pass"
-
 const stubMark = "#!/bin/sh\n# branch-guard hook, format "
 
 // definePassed defines a function that succeeds when this very git process has
@@ -97,9 +94,9 @@ const stubMark = "#!/bin/sh\n# branch-guard hook, format "
 const definePassed = `dir=${GIT_DIR:-.git}
 passed() {
 	[ -f "$dir/commondir" ] && pass=$dir/../../` + passFile + ` || pass=$dir/` + passFile + `
-	[ -r "$pass" ] && read -r format pid started refs <"$pass" && [ "$format $pid" = "1 $PPID" ] &&
+	[ -f "$pass" ] && [ -r "$pass" ] && read -r format refs started pid <"$pass" && [ "$format $pid" = "1 $PPID" ] &&
 		[ -r "/proc/$pid/stat" ] && read -r stat <"/proc/$pid/stat" &&
-		case $stat in *" $started "*) ;; *) false ;; esac
+		set -- ${stat##*)} && [ "${20-}" = "$started" ]
 }
 `
 
@@ -138,18 +135,19 @@ const warnWithoutBinary = `printf 'warning: this update was not checked: branch-
 exit 0
 `
 
-const chain = `guard "$@" || exit
-[ ! -x "$next" ] || exec "$next" "$@"
+// The guard function never returns, so it gets a subshell only when something is to follow it.
+const guardAlone = `[ -x "$next" ] || guard "$@"
 `
 
-const chainOtherPhases = `if [ "${1-}" != prepared ] && [ "${` + ProbeVariable + `-}" != 1 ]; then
-	[ -x "$next" ] && exec "$next" "$@"
-	exit 0
-fi
+const chain = `(guard "$@") || exit
+exec "$next" "$@"
+`
+
+const chainOtherPhases = `[ "${1-}" = prepared ] || [ "${` + ProbeVariable + `-}" = 1 ] || exec "$next" "$@"
 `
 
 const chainWithInput = `input=$(command -p cat) || exit
 replay() { [ -z "$input" ] || printf '%s\n' "$input" 2>/dev/null; }
-replay | guard "$@" || exit
-[ ! -x "$next" ] || replay | "$next" "$@"
+replay | (guard "$@") || exit
+replay | "$next" "$@"
 `

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/hooks"
+)
+
+func init() { commands = append(commands, overrideCommand) }
+
+func overrideCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "override",
+		Usage:     "let yourself past the git hooks, for one command or for a while",
+		ArgsUsage: "[-- git ARGUMENT...]",
+		Description: `Needs a terminal, asks you to confirm, and is logged. Agents gain nothing from it.
+
+Examples:
+   branch-guard override -- git commit -m 'First commit'
+   branch-guard override --for 10m     # then use any git client
+   branch-guard override --for 0       # end that early`,
+		Flags: []cli.Flag{
+			&cli.DurationFlag{Name: "for", Usage: "pass the hooks of this repository for `PERIOD`, at most 24h", DefaultText: "one command"},
+		},
+		Action: override,
+	}
+}
+
+func override(c *cli.Context) error {
+	process, err := thisProcess(c)
+	period, argv := c.Duration("for"), c.Args().Slice()
+	switch {
+	case err != nil:
+		return err
+	case c.IsSet("for") == c.Args().Present():
+		return usageError(c, "give either a git command or --for")
+	case period < 0 || period > enforce.MaxApproval:
+		return usageError(c, "--for must lie between 0 and 24h")
+	case c.IsSet("for"):
+		return hooks.OverrideFor(process, period)
+	case !slices.ContainsFunc(argv, isGit):
+		return usageError(c, "%q is not a git command; for other programs use --for", argv[0])
+	}
+	err = hooks.Override(process, argv)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return cli.Exit("", max(exit.ExitCode(), exitFailed))
+	}
+	return err
+}
+
+func isGit(word string) bool { return strings.TrimSuffix(filepath.Base(word), ".exe") == "git" }

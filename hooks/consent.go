@@ -1,0 +1,104 @@
+package hooks
+
+import (
+	"fmt"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/hooks/internal/process"
+)
+
+const (
+	cannotAsk    = "There is no terminal to ask on. Ask the user to run this command in one."
+	notApproved  = "It was not approved."
+	overrideHint = "To do it anyway: branch-guard override -- git ...  (or, for a while: branch-guard override --for 10m)"
+)
+
+// settle turns a verdict into the hook's result, with whatever a person has said or now says about it.
+func (h *hook) settle(found change, verdict enforce.Verdict) error {
+	if verdict.Effect == enforce.Allow {
+		return nil
+	}
+	agent := h.env.startedByAgent()
+	approvals := h.approvals()
+	answer, answered := h.guard.Approval(h.command.answerKey())
+	if approvals.Override && !agent {
+		if !answered {
+			h.remember("override", verdict, verdict)
+		}
+		return nil
+	}
+	if approvals.Covers(verdict) {
+		return nil
+	}
+
+	var tty *terminal
+	if !agent {
+		tty = openTerminal(h.Stderr)
+		defer tty.close()
+	}
+	switch {
+	case verdict.Effect == enforce.Deny:
+		h.record("deny", verdict)
+		if tty == nil {
+			return h.refuse(verdict.Message, h.recovery(found))
+		}
+		return h.refuse(verdict.Message, h.recovery(found), overrideHint)
+	case len(answer.Operations) > 0:
+		return nil // The person has said yes to this command.
+	case answered:
+		return h.refuse(h.recovery(found))
+	case tty == nil:
+		h.record("ask", verdict)
+		return h.refuse(verdict.Message, cannotAsk, h.recovery(found))
+	case tty.confirm(verdict.Message + "\nAllow this git command?"):
+		h.remember("approved", verdict, verdict)
+		return nil
+	}
+	h.remember("rejected", verdict, enforce.Verdict{})
+	return h.refuse(notApproved, h.recovery(found))
+}
+
+// approvals gathers what was granted to this command or to any that it is a part of.
+func (h *hook) approvals() enforce.Approval {
+	var all enforce.Approval
+	add := func(guard *enforce.Guard, secret string) {
+		approval, _ := guard.Approval(secret)
+		all.Operations = append(all.Operations, approval.Operations...)
+		all.Override = all.Override || approval.Override
+	}
+	for _, env := range h.env.lineage() {
+		if secret := env.get(enforce.ApprovalVariable); secret != "" {
+			// The command may have changed HOME since the grant was stored.
+			add(enforce.New(enforce.Options{Dir: h.Dir, Env: env}), secret)
+			add(h.guard, secret)
+		}
+	}
+	for ancestor := range process.Ancestors() {
+		if git, isGit := parseInvocation(ancestor); isGit {
+			add(h.guard, git.answerKey())
+		}
+	}
+	if h.checkout != nil {
+		add(h.guard, windowKey(h.checkout))
+	}
+	return all
+}
+
+// remember logs an answer and keeps it for the command's later hooks. Should that fail, they ask again.
+func (h *hook) remember(event string, verdict, granted enforce.Verdict) {
+	h.record(event, verdict)
+	_ = h.guard.Grant(h.command.answerKey(), granted)
+}
+
+func (h *hook) record(event string, verdict enforce.Verdict) {
+	h.guard.Record(enforce.LogEntry{Front: "hook", Event: event, Findings: verdict.Findings})
+}
+
+func (h *hook) refuse(paragraphs ...string) error {
+	for _, paragraph := range paragraphs {
+		if paragraph != "" {
+			fmt.Fprintln(h.Stderr, paragraph)
+		}
+	}
+	return ErrRefused
+}

@@ -1,0 +1,96 @@
+package hooks
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+// push reads pre-push, whose input has a line for each ref that will change at the remote.
+func (h *hook) push() (change, error) {
+	input, err := io.ReadAll(h.Stdin)
+	if err != nil {
+		return change{}, err
+	}
+	current, err := h.checkout.Branch()
+	if err != nil {
+		return change{}, err
+	}
+	var named []enforce.Operation
+	if h.command.is("push") {
+		// The engine knows whether such a word is the option or another option's value.
+		if named = h.named(); len(named) == 0 && (h.command.has("--dry-run") || h.command.hasLetter("n")) {
+			return change{}, nil
+		}
+	}
+	found := change{operations: h.mirrorDeletions()}
+	for line := range strings.Lines(string(input)) {
+		// The first field is the source as it was typed, and may hold spaces.
+		fields := strings.Fields(line)
+		if len(fields) < 4 {
+			return change{}, fmt.Errorf("%s was given the line %q", h.event, line)
+		}
+		fields = fields[len(fields)-3:]
+		found.operations = append(found.operations, h.pushOf(fields[1], nonZero(fields[2]), nonZero(fields[0]), current, named))
+	}
+	return found, nil
+}
+
+// mirrorDeletions returns the branches that a mirror push deletes, which git leaves out of the hook's input.
+func (h *hook) mirrorDeletions() []enforce.Operation {
+	remote, url := h.arg(0), h.arg(1)
+	if !h.command.has("--mirror") {
+		if _, set := h.checkout.Config("remote." + remote + ".mirror"); !set {
+			return nil
+		}
+		if mirror, _ := h.git("config", "--type=bool", "remote."+remote+".mirror"); mirror == "false" {
+			return nil
+		}
+	}
+	listing, err := h.git("ls-remote", "--heads", "--", url)
+	if err != nil {
+		return []enforce.Operation{h.operation("push", "*", "delete")}
+	}
+	var deletions []enforce.Operation
+	local := h.checkout.Refs(headsPrefix)
+	for line := range strings.Lines(listing) {
+		_, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		branch, isBranch := strings.CutPrefix(ref, headsPrefix)
+		if _, kept := slices.BinarySearch(local, ref); isBranch && !kept {
+			deletions = append(deletions, h.operation("push", branch, "delete"))
+		}
+	}
+	return deletions
+}
+
+// pushOf returns the operation that moves ref from one id to another at the remote.
+func (h *hook) pushOf(ref, from, to, current string, named []enforce.Operation) enforce.Operation {
+	branch, isBranch := strings.CutPrefix(ref, headsPrefix)
+	if !isBranch {
+		branch = current
+	}
+	isTag := strings.HasPrefix(ref, "refs/tags/")
+	for _, op := range named {
+		if op.Name == "push" && op.Branch == branch && slices.Contains(op.Forms, "tags") == isTag && slices.Contains(op.Forms, "delete") == (to == "") {
+			return op
+		}
+	}
+	forms := h.pushForms(from, to)
+	if isTag {
+		forms = append(forms, "tags")
+	}
+	return h.operation("push", branch, forms...)
+}
+
+func (h *hook) pushForms(from, to string) []string {
+	switch {
+	case to == "":
+		return []string{"delete"}
+	case from != "" && !h.isAncestor(from, to):
+		return []string{"force"}
+	}
+	return nil
+}

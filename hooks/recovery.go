@@ -1,0 +1,73 @@
+package hooks
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+// recovery says what git has changed ahead of a refusal, and how to take that back.
+// It is empty when the refusal comes in time. The guard itself never cleans up.
+func (h *hook) recovery(found change) string {
+	if h.checkout == nil {
+		return ""
+	}
+	state, remedy := h.aftermath(found.update)
+	if state == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s. To recover, run:\n  %s", state, enforce.Printable(remedy))
+}
+
+func (h *hook) aftermath(update refUpdate) (state, remedy string) {
+	git, moving := h.command, update != refUpdate{}
+	switch {
+	case h.event == preRebase && (h.inGitDir("rebase-merge/autostash") || h.inGitDir("rebase-apply/autostash")):
+		return "Git has already put your uncommitted changes aside", "git rebase --quit && git stash pop"
+	case h.event == preRebase || h.event == prePush || git.is("commit"):
+		return "", ""
+	case h.rebasing() && moving:
+		return "The rebase is left unfinished; its result can be kept as a new branch", "git branch rebased-" + shortID(update.to) + " " + shortID(update.to) + " && git rebase --abort"
+	case h.rebasing():
+		return "The rebase is left unfinished", "git rebase --abort"
+	case git.has("--continue", "--resolved"):
+		return "", "" // What is staged is the user's own work.
+	case git.is("am"):
+		return "The patch is staged but not committed", "git am --abort"
+	case h.inGitDir("MERGE_HEAD"):
+		return "The merge is left unfinished", "git merge --abort"
+	case git.is("cherry-pick", "revert") && h.inGitDir("sequencer"):
+		return "The changes are staged but not committed", "git " + git.name + " --abort"
+	case git.is("cherry-pick", "revert"):
+		return "The changes are staged but not committed", "git reset --merge"
+	case moving:
+		return h.aftermathOfMove(update)
+	}
+	return "", ""
+}
+
+// aftermathOfMove covers the commands that change files first and the branch last.
+func (h *hook) aftermathOfMove(update refUpdate) (state, remedy string) {
+	git := h.command
+	logs := filepath.Join(h.checkout.CommonDir, "logs")
+	strandedLog := filepath.Join(logs, "refs", ".tmp-renamed-log")
+	if _, err := os.Stat(strandedLog); err == nil && git.is("branch") && update.to == "" {
+		return "Git has already moved the branch's reflog aside", "mv " + quote(strandedLog) + " " + quote(filepath.Join(logs, headsPrefix, update.branch))
+	}
+	if update.to == "" || !git.is("reset", "checkout", "switch", "merge", "pull") || git.has("--soft") || git.runner.is("fetch") {
+		return "", ""
+	}
+	head, err := h.git("rev-parse", "--verify", "--quiet", "HEAD")
+	switch {
+	case err != nil || head == update.to:
+		return "", ""
+	case git.is("reset") && !git.has("--hard", "--keep", "--merge"):
+		return "The branch and your files are as they were, but git has already reset the index", "git read-tree --reset HEAD"
+	}
+	// A two-way merge is what git did, so this one backwards keeps the same local changes.
+	return "The branch has not moved, but git has already changed the files to match " + shortID(update.to), "git read-tree -m -u " + shortID(update.to) + " HEAD"
+}
+
+func shortID(id string) string { return id[:min(len(id), 12)] }

@@ -1,0 +1,182 @@
+package hooks
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+// abortable commands may put a branch back where it was, with --abort.
+var abortable = []string{"am", "cherry-pick", "merge", "rebase", "revert"}
+
+// refUpdate is a change of one branch. An empty id means that the branch does not exist.
+type refUpdate struct {
+	branch, from, to string
+}
+
+// transaction reads reference-transaction in its prepared phase.
+func (h *hook) transaction() (change, error) {
+	input, err := io.ReadAll(h.Stdin)
+	if err != nil {
+		return change{}, err
+	}
+	var updates []refUpdate
+	// The stub passes the line at which it stopped reading as an argument.
+	for line := range strings.Lines(h.arg(1) + "\n" + string(input)) {
+		fields := strings.Fields(line)
+		switch {
+		case len(fields) == 0:
+		case len(fields) != 3:
+			return change{}, fmt.Errorf("%s was given the line %q", h.event, line)
+		case fields[2] == "ORIG_HEAD" && h.aboutToMerge():
+			branch, err := h.checkout.Branch()
+			return h.namedOr("merge", branch), err
+		case strings.HasPrefix(fields[2], headsPrefix):
+			if update, moved := h.realUpdate(fields[0], fields[1], fields[2]); moved {
+				updates = append(updates, update)
+			}
+		}
+	}
+	return h.explain(updates), nil
+}
+
+// aboutToMerge reports whether git merge has something to merge. It records ORIG_HEAD before it touches
+// any file, which makes that the one clean point to refuse a fast-forward, a squash or an autostash.
+// It names what it merges in GITHEAD_ variables, and sets none when it aborts or is up to date.
+func (h *hook) aboutToMerge() bool {
+	return h.command.runner.is("merge", "pull") &&
+		slices.ContainsFunc(h.env, func(pair string) bool { return strings.HasPrefix(pair, "GITHEAD_") })
+}
+
+// realUpdate completes a line of the transaction, and reports whether it changes anything.
+// Git gives an old id of zeros whenever it does not care what the branch holds.
+func (h *hook) realUpdate(oldID, newID, ref string) (refUpdate, bool) {
+	update := refUpdate{strings.TrimPrefix(ref, headsPrefix), nonZero(oldID), nonZero(newID)}
+	if update.from == "" {
+		var err error
+		if update.from, err = h.checkout.Ref(ref); err != nil {
+			update.from = "unreadable"
+		}
+	} else if update.to == "" && h.staysPacked(ref, oldID) {
+		return update, false
+	}
+	return update, update.from != update.to
+}
+
+func nonZero(id string) string {
+	if strings.Trim(id, "0") == "" {
+		return ""
+	}
+	return id
+}
+
+// staysPacked reports whether only the loose copy of a ref is going. A real deletion locks packed-refs.
+func (h *hook) staysPacked(ref, id string) bool {
+	path := filepath.Join(h.checkout.CommonDir, "packed-refs")
+	if _, err := os.Stat(path + ".lock"); err == nil {
+		return false
+	}
+	packed, _ := os.ReadFile(path)
+	return bytes.Contains(packed, []byte(id+" "+ref+"\n"))
+}
+
+// explain returns the operations behind updates. They are the whole command's, so
+// that git branch -M x main is refused before it has deleted x.
+func (h *hook) explain(updates []refUpdate) change {
+	if len(updates) == 0 || h.renamesToItself(updates[0].branch) {
+		return change{}
+	}
+	named := h.named()
+	if len(named) == 0 && h.command.is(abortable...) && h.command.has("--abort") {
+		return change{}
+	}
+	var found change
+	for _, update := range updates {
+		switch {
+		case moves(named, update.branch):
+			found.branch = update.branch
+		case update.from != "":
+			named = append(named, h.updateByShape(update))
+		default:
+			continue // A new branch takes nothing from anybody.
+		}
+		if found.operations = named; found.update == (refUpdate{}) {
+			found.update = update
+		}
+	}
+	return found
+}
+
+// renamesToItself spots git branch -M main on main, which git carries out by deleting the branch and creating it again.
+func (h *hook) renamesToItself(branch string) bool {
+	if !h.command.is("branch") || !(h.command.hasLetter("mM") || h.command.has("--move")) {
+		return false
+	}
+	names := h.command.operands()
+	if len(names) == 1 {
+		current, _ := h.checkout.Branch()
+		names = append(names, current)
+	}
+	return slices.Equal(names, []string{branch, branch})
+}
+
+// updateByShape names an update that the command's arguments do not explain.
+func (h *hook) updateByShape(update refUpdate) enforce.Operation {
+	if h.command.is("receive-pack") {
+		return h.operation("push", update.branch, h.pushForms(update.from, update.to)...)
+	}
+	name := h.nameByShape(update)
+	op := h.operation(name, update.branch)
+	current, _ := h.checkout.Branch()
+	op.ByName = name == "reset" && update.branch != current
+	return op
+}
+
+func (h *hook) nameByShape(update refUpdate) string {
+	current, _ := h.checkout.Branch()
+	switch {
+	case update.to == "":
+		return "reset"
+	case h.isUpstream(update.branch, update.to) && h.isAncestor(update.from, update.to):
+		if update.branch == current {
+			return "pull"
+		}
+		return "fetch"
+	case update.branch != current:
+		return "reset"
+	case h.rebasing():
+		if onto, _ := os.ReadFile(filepath.Join(h.checkout.GitDir, "rebase-merge", "onto")); h.isUpstream(current, strings.TrimSpace(string(onto))) {
+			return "pull"
+		}
+		return "rebase"
+	case h.env.get("GIT_INDEX_FILE") != "" || h.isChild(update):
+		return h.commitByShape()
+	}
+	return "reset"
+}
+
+// isChild reports whether the update adds one commit to the branch.
+func (h *hook) isChild(update refUpdate) bool {
+	parent, _ := h.git("rev-parse", "--verify", "--quiet", update.to+"^")
+	return parent == update.from
+}
+
+func (h *hook) isAncestor(ancestor, descendant string) bool {
+	_, err := h.git("merge-base", "--is-ancestor", ancestor, descendant)
+	return err == nil
+}
+
+// git asks about objects, which the engine does not read. No usual path needs it.
+func (h *hook) git(args ...string) (string, error) {
+	cmd := exec.Command("git", args...)
+	cmd.Dir, cmd.Env = h.Dir, h.Env
+	output, err := cmd.Output()
+	return strings.TrimSpace(string(output)), err
+}
