@@ -12,9 +12,6 @@ export default {
     const [revision, setRevision] = createSignal(0);
     const refresh = () => setRevision((count) => count + 1);
     const disposers = [
-      ctx.data.on("permission.asked", ({ data: { message, sessionID } }) => {
-        if (message) ctx.ui.toast.show({ message, sessionID, variant: "warning", duration: TOAST_MS });
-      }),
       ctx.client.rpc(StatusRpc).events.on("changed", ({ data }) => {
         const { sessionID, toast } = data as { sessionID: string; toast?: string };
         if (toast) ctx.ui.toast.show({ message: toast, sessionID, variant: "warning", duration: TOAST_MS });
@@ -27,12 +24,33 @@ export default {
         append: "prompt.footer.status",
         render: (input) => <Footer ctx={ctx} sessionID={input.sessionID} revision={revision()} />,
       }),
+      ctx.ui.slot({ append: "session.composer.top", render: (input) => <Reason ctx={ctx} sessionID={input.sessionID} /> }),
     ];
     return () => {
       for (const dispose of disposers) dispose();
     };
   },
 } satisfies Definition;
+
+/** Stands above the permission prompt for as long as that is open. */
+function Reason(props: { ctx: Context; sessionID: string }) {
+  const { ctx } = props;
+  // OpenCode prompts in the root session only, for its own requests first and then for its subagents'.
+  const prompted = () => {
+    const { get, family, permission } = ctx.data.session;
+    const sessions = get(props.sessionID)?.parentID ? [] : [props.sessionID, ...family(props.sessionID)];
+    return sessions.flatMap((id) => permission.list(id) ?? [])[0];
+  };
+  return (
+    <Show when={prompted()?.message}>
+      {(message) => (
+        <box paddingLeft={3} paddingRight={2} paddingBottom={1}>
+          <text fg={ctx.theme.text.feedback.warning.base}>{message()}</text>
+        </box>
+      )}
+    </Show>
+  );
+}
 
 function Footer(props: { ctx: Context; sessionID?: string; revision: number }) {
   const { ctx } = props;

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -30,6 +31,7 @@ type OpenCode struct {
 
 	box           *Box
 	url, password string
+	env           []string
 }
 
 // OpenCodeBinary returns the path of the OpenCode release that the tests run.
@@ -49,18 +51,18 @@ func (b *Box) OpenCode(config map[string]any) *OpenCode {
 	b.Write("home/.config/opencode/opencode.json", encode(settings))
 
 	port := strconv.Itoa(freePort(b.T))
-	o.url = "http://127.0.0.1:" + port + "/api"
+	o.url = "http://127.0.0.1:" + port
 	log, err := os.Create(b.Path("opencode.log"))
 	if err != nil {
 		b.T.Fatal(err)
 	}
 	defer log.Close()
 	cmd := exec.Command(binary, "serve", "--hostname", "127.0.0.1", "--port", port, "--print-logs")
-	cmd.Dir, cmd.Stdout, cmd.Stderr = b.Root, log, log
-	cmd.Env = append([]string{
+	o.env = append([]string{
 		"OPENCODE_SERVER_PASSWORD=" + o.password, "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1",
 		"OPENCODE_DISABLE_FREE_MODELS=1", "DO_NOT_TRACK=1", "TMPDIR=" + b.T.TempDir(),
 	}, b.Env...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = b.Root, o.env, log, log
 	if err := cmd.Start(); err != nil {
 		b.T.Fatal(err)
 	}
@@ -98,7 +100,7 @@ func (o *OpenCode) request(route string, body, result any) error {
 	if body != nil {
 		method, content = http.MethodPost, bytes.NewBufferString(encode(body))
 	}
-	request, err := http.NewRequest(method, o.url+route, content)
+	request, err := http.NewRequest(method, o.url+"/api"+route, content)
 	if err != nil {
 		return err
 	}
@@ -132,6 +134,15 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
+}
+
+// AwaitExit waits until a process has ended, whether or not anything has reaped it.
+func (b *Box) AwaitExit(pid string) {
+	b.T.Helper()
+	Eventually(b.T, "process "+pid+" has ended", func() bool {
+		state := strings.TrimSpace(b.Run(".", "ps", "-o", "stat=", "-p", pid).Stdout)
+		return state == "" || state[0] == 'Z'
+	})
 }
 
 func freePort(t testing.TB) int {

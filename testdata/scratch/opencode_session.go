@@ -17,6 +17,7 @@ type Session struct {
 
 	t        testing.TB
 	server   *OpenCode
+	dir      string
 	reported int
 	answered map[string]answeredAsk
 }
@@ -48,7 +49,7 @@ type Outcome struct {
 // Session starts a conversation in a directory of the box.
 func (o *OpenCode) Session(t testing.TB, dir string) *Session {
 	t.Helper()
-	s := &Session{t: t, server: o, answered: map[string]answeredAsk{}}
+	s := &Session{t: t, server: o, dir: dir, answered: map[string]answeredAsk{}}
 	o.API(t, "/session", map[string]any{"title": "test", "location": map[string]any{"directory": o.box.Path(dir)}}, s)
 	return s
 }
