@@ -34,7 +34,6 @@ func (s *server) event(params json.RawMessage) error {
 	case "session.tool.failed": // denied, rejected or interrupted
 		key := callKey{data.SessionID, toolCall{data.AssistantMessageID, data.ID}}
 		s.running.cancel(key)
-		s.grants.end(key)
 		s.asks.drop(key)
 	case "shell.exited":
 		s.grants.exited(data.ID)

@@ -140,7 +140,7 @@ class Relay {
     }
   }
 
-  /** @param {{tool: string, sessionID: string, messageID: string, id: string, result?: {metadata?: unknown}}} event */
+  /** @param {{sessionID: string, messageID: string, id: string, result?: {metadata?: unknown}}} event */
   async #afterTool(event) {
     const { sessionID, messageID, id, result } = event;
     const call = this.#calls.take(callKey(sessionID, event));
@@ -153,8 +153,10 @@ class Relay {
     for await (const event of this.#ctx.event.subscribe({ signal: this.#unloaded.signal })) {
       if (!EVENTS.has(event.type)) continue;
       // After a rejection or an interruption OpenCode skips execute.after.
-      if (event.type === "session.tool.failed")
-        this.#calls.take(callKey(event.data.sessionID, { messageID: event.data.assistantMessageID, id: event.data.id }));
+      if (event.type === "session.tool.failed") {
+        const { sessionID, assistantMessageID: messageID, id } = event.data;
+        void this.#afterTool({ sessionID, messageID, id });
+      }
       this.#child.notify("event", { type: event.type, data: event.data });
     }
   }
