@@ -1,7 +1,10 @@
 package hooks
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/hooks/internal/process"
@@ -50,12 +53,27 @@ func (h *hook) settle(found change, verdict enforce.Verdict) error {
 	case tty == nil:
 		h.record("ask", verdict)
 		return h.refuse(verdict.Message, cannotAsk, h.recovery(found))
-	case tty.confirm(verdict.Message + "\nAllow this git command?"):
+	case tty.confirm(question(verdict)):
 		h.remember("approved", verdict, verdict)
 		return nil
 	}
 	h.remember("rejected", verdict, enforce.Verdict{})
 	return h.refuse(notApproved, h.recovery(found))
+}
+
+// question names all that a yes would allow. The verdict's message explains only the first.
+func question(verdict enforce.Verdict) string {
+	var asked []string
+	for _, finding := range verdict.Findings {
+		text := finding.Name + " on " + enforce.Printable(cmp.Or(finding.Branch, "a detached HEAD"))
+		if finding.Effect == enforce.Ask && !slices.Contains(asked, text) {
+			asked = append(asked, text)
+		}
+	}
+	if len(asked) < 2 {
+		return verdict.Message + "\nAllow this git command?"
+	}
+	return verdict.Message + "\nAllow this git command (" + strings.Join(asked, ", ") + ")?"
 }
 
 // approvals gathers what was granted to this command or to any that it is a part of.

@@ -1,8 +1,6 @@
 package hooks
 
 import (
-	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -11,10 +9,6 @@ import (
 
 // push reads pre-push, whose input has a line for each ref that will change at the remote.
 func (h *hook) push() (change, error) {
-	input, err := io.ReadAll(h.Stdin)
-	if err != nil {
-		return change{}, err
-	}
 	current, err := h.checkout.Branch()
 	if err != nil {
 		return change{}, err
@@ -27,14 +21,9 @@ func (h *hook) push() (change, error) {
 		}
 	}
 	found := change{operations: h.mirrorDeletions()}
-	for line := range strings.Lines(string(input)) {
-		// The first field is the source as it was typed, and may hold spaces.
-		fields := strings.Fields(line)
-		if len(fields) < 4 {
-			return change{}, fmt.Errorf("%s was given the line %q", h.event, line)
-		}
-		fields = fields[len(fields)-3:]
-		found.operations = append(found.operations, h.pushOf(fields[1], nonZero(fields[2]), nonZero(fields[0]), current, named))
+	for _, line := range h.input {
+		newID, ref, oldID := line[0], line[1], line[2]
+		found.operations = append(found.operations, h.pushOf(ref, nonZero(oldID), nonZero(newID), current, named))
 	}
 	return found, nil
 }

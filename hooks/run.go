@@ -30,8 +30,10 @@ type Process struct {
 // hook is one run of one hook.
 type hook struct {
 	Process
-	event    string
-	args     []string
+	event string
+	args  []string
+	// input holds the last three fields of each line.
+	input    [][3]string
 	env      environment
 	guard    *enforce.Guard
 	checkout *enforce.Checkout
@@ -67,7 +69,10 @@ func Run(p Process, event string, args []string) error {
 		fmt.Fprintln(p.Stdout, "branch-guard-probe", event, enforce.Version)
 		return ErrRefused
 	}
-	if event == referenceTransaction && h.arg(0) != "prepared" {
+	if err := h.readInput(); err != nil {
+		return err
+	}
+	if event == referenceTransaction && !h.mayMoveBranch() {
 		return nil
 	}
 	h.guard = enforce.New(enforce.Options{Dir: p.Dir, Env: h.env})
@@ -76,7 +81,36 @@ func Run(p Process, event string, args []string) error {
 		h.writePass("*")
 		return nil
 	}
+	return h.decide(read)
+}
 
+// readInput reads the lines that git gives to two of the hooks.
+func (h *hook) readInput() error {
+	if h.event != prePush && h.event != referenceTransaction {
+		return nil
+	}
+	input, err := io.ReadAll(h.Stdin)
+	if err != nil {
+		return fmt.Errorf("cannot read the input of %s: %w", h.event, err)
+	}
+	text, width := string(input), 4
+	if h.event == referenceTransaction {
+		// The stub passes the line at which it stopped reading as an argument.
+		text, width = h.arg(1)+"\n"+text, 3
+	}
+	for line := range strings.Lines(text) {
+		// A ref name may hold white space beyond ASCII, and a push's source plain spaces too.
+		fields := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\n' })
+		if len(fields) >= width {
+			h.input = append(h.input, [3]string(fields[len(fields)-3:]))
+		} else if len(fields) > 0 {
+			return fmt.Errorf("%s was given the line %q", h.event, line)
+		}
+	}
+	return nil
+}
+
+func (h *hook) decide(read func(*hook) (change, error)) error {
 	var found change
 	var err error
 	if h.checkout, err = h.guard.Checkout(); err == nil {

@@ -2,8 +2,6 @@ package hooks
 
 import (
 	"bytes"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +11,8 @@ import (
 	"github.com/branch-guard/branch-guard/enforce"
 )
 
+const origHead = "ORIG_HEAD"
+
 // abortable commands may put a branch back where it was, with --abort.
 var abortable = []string{"am", "cherry-pick", "merge", "rebase", "revert"}
 
@@ -21,25 +21,24 @@ type refUpdate struct {
 	branch, from, to string
 }
 
-// transaction reads reference-transaction in its prepared phase.
+// mayMoveBranch reports whether a transaction is worth a look. One that is not has to pass
+// whatever the state of the repository, which git init and git clone have not finished.
+func (h *hook) mayMoveBranch() bool {
+	return h.arg(0) == "prepared" && slices.ContainsFunc(h.input, func(line [3]string) bool {
+		return line[2] == origHead || strings.HasPrefix(line[2], headsPrefix)
+	})
+}
+
+// transaction reads reference-transaction, whose lines are an old id, a new id and a ref.
 func (h *hook) transaction() (change, error) {
-	input, err := io.ReadAll(h.Stdin)
-	if err != nil {
-		return change{}, err
-	}
 	var updates []refUpdate
-	// The stub passes the line at which it stopped reading as an argument.
-	for line := range strings.Lines(h.arg(1) + "\n" + string(input)) {
-		fields := strings.Fields(line)
-		switch {
-		case len(fields) == 0:
-		case len(fields) != 3:
-			return change{}, fmt.Errorf("%s was given the line %q", h.event, line)
-		case fields[2] == "ORIG_HEAD" && h.aboutToMerge():
+	for _, line := range h.input {
+		switch oldID, newID, ref := line[0], line[1], line[2]; {
+		case ref == origHead && h.aboutToMerge():
 			branch, err := h.checkout.Branch()
 			return h.namedOr("merge", branch), err
-		case strings.HasPrefix(fields[2], headsPrefix):
-			if update, moved := h.realUpdate(fields[0], fields[1], fields[2]); moved {
+		case strings.HasPrefix(ref, headsPrefix):
+			if update, moved := h.realUpdate(oldID, newID, ref); moved {
 				updates = append(updates, update)
 			}
 		}
