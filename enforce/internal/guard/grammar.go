@@ -3,6 +3,7 @@ package guard
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
 )
@@ -108,7 +109,7 @@ func withTwoDashes(args []string) (respelled []string) {
 			// Operators follow even this.
 		case strings.HasPrefix(arg, "-exec") && arg != "-executable" || strings.HasPrefix(arg, "-ok"):
 			return append(respelled, "-"+arg)
-		case len(arg) > 2 && arg[0] == '-':
+		case len(arg) > 2 && arg[0] == '-' && !unicode.IsDigit(rune(arg[1])):
 			respelled = append(respelled, "-"+arg)
 		default:
 			respelled = append(respelled, arg)

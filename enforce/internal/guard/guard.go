@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
@@ -156,6 +157,9 @@ func (e *examination) limits() Result {
 		return ask(category, "the request has over %d parts", maxResources)
 	case slices.ContainsFunc(e.Resources, func(line string) bool { return utf8.RuneCountInString(line) > maxCharacters }):
 		return ask(category, "the command has over %d characters", maxCharacters)
+	case e.Action == "shell" && strings.Contains(strings.Join(e.Resources, ""), "\r"):
+		// The parser takes one for a blank, and a shell for a letter, so they can disagree on where a command ends.
+		return ask(category, "the command holds a carriage return")
 	case e.Trace.Unparsed || e.Trace.Limit != "":
 		return ask(category, "a part of the command could not be read")
 	}

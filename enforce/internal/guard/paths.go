@@ -110,13 +110,12 @@ func (e *examination) shellPaths() (result Result) {
 	}
 	redirected := slices.Clone(e.Trace.Reads)
 	for _, write := range e.Trace.Writes {
-		if !write.Redirect {
-			continue
+		if isDisk(write.Path) && !write.Entry {
+			return deny("system-damage", "the command overwrites the device %q", write.Path)
 		}
-		if isDevice(write.Path) && isDisk(write.Path) {
-			return deny("system-damage", "a redirect overwrites the device %q", write.Path)
+		if write.Redirect {
+			redirected = append(redirected, write.Path)
 		}
-		redirected = append(redirected, write.Path)
 	}
 	for _, path := range redirected {
 		dir, name := filepath.Split(path)
@@ -128,9 +127,9 @@ func (e *examination) shellPaths() (result Result) {
 	return result
 }
 
-func isDisk(device string) bool {
+func isDisk(path string) bool {
 	return slices.ContainsFunc(strings.Fields("sd hd vd xvd nvme mmcblk disk rdisk mapper/ dm- md loop"), func(prefix string) bool {
-		return strings.HasPrefix(device, "/dev/"+prefix)
+		return strings.HasPrefix(path, "/dev/"+prefix)
 	})
 }
 

@@ -156,7 +156,7 @@ func plainFormat(c call) bool {
 	}
 	numbers := strings.Trim(strings.Join(c.operands[1:], ""), "0123456789") == ""
 	for _, directive := range strings.Split(strings.ReplaceAll(c.operands[0], "%%", ""), "%")[1:] {
-		verb := strings.TrimLeft(directive, "0123456789.")
+		verb := strings.TrimLeft(directive, "-0123456789.")
 		if !strings.HasPrefix(verb, "s") && (!numbers || !strings.HasPrefix(verb, "d")) {
 			return false
 		}

@@ -86,12 +86,17 @@ func plainWord(word *syntax.Word) bool {
 		case *syntax.DblQuoted:
 			return !part.Dollar
 		case *syntax.Lit:
-			// zsh expands =name, and bash a ~ after = or :.
-			return part.Value == "[" && len(word.Parts) == 1 || part.Value == "=" || !strings.ContainsAny(part.Value, "*?[{$") &&
-				strings.IndexAny(part.Value, "~=") != 0 && !strings.Contains(part.Value, "=~") && !strings.Contains(part.Value, ":~")
+			return part.Value == "[" && len(word.Parts) == 1 || part.Value == "=" || plainText(part.Value)
 		}
 		return false
 	})
+}
+
+// plainText reports whether unquoted text is free of expansions. Beyond the usual ones, bash expands
+// a ~ after = or :, and zsh has =name, <1-9>, and parentheses, in which a glob can run a command.
+func plainText(text string) bool {
+	return text == `\(` || !strings.ContainsAny(text, "*?[{$(<") && strings.IndexAny(text, "~=") != 0 &&
+		!strings.Contains(text, "=~") && !strings.Contains(text, ":~")
 }
 
 func (e *examination) onlyReads(c call) bool {

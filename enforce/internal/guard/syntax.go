@@ -54,14 +54,14 @@ func (e *examination) forkBomb() Result {
 
 // runsDownload reports whether c takes its program from curl or wget, through a pipe or a substitution.
 func (e *examination) runsDownload(c call) bool {
-	if !listed(shells+" eval source .", c.name) && !runsInput(c) {
+	if !listed(shells+" eval source .", c.name) && !listed(interpreters, unversioned(c.name)) {
 		return false
 	}
 	downloads := func(s *syntax.Stmt) bool {
 		return slices.ContainsFunc(e.calls, func(other call) bool { return other.Stmt == s && listed("curl wget", other.name) })
 	}
 	// The program is the first thing given; later operands are only its arguments.
-	program := slices.Concat(c.values("c"), c.operands)
+	program := slices.Concat(c.values("c e eval m"), c.operands)
 	if (runsInput(c) || len(program) > 0 && isComputed(program[0])) && contains(c.Stmt, downloads) {
 		return true
 	}
