@@ -1,0 +1,128 @@
+package installer
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+// kind says what a plugin is to us.
+type kind int
+
+const (
+	unrelated kind = iota
+	// relay is this plugin, from a directory or from npm.
+	relay
+	// switchOff is an entry such as "-branch-guard".
+	switchOff
+	// originalGuard, originalReviewer and originalAutoMode are the plugins that this one replaces.
+	originalGuard
+	originalReviewer
+	originalAutoMode
+)
+
+const (
+	npmPackage        = "@" + product + "/opencode"
+	projectPluginPath = ".opencode/plugins/" + product
+)
+
+// registration is one way in which OpenCode comes to load a plugin.
+type registration struct {
+	// PluginEntry has no File for a plugin that OpenCode finds in a plugins directory by itself.
+	enforce.PluginEntry
+	kind kind
+	// path is empty for a package from npm.
+	path string
+}
+
+func (r registration) reviews() bool { return r.kind == originalReviewer || r.kind == originalAutoMode }
+
+// pluginDir is where the plugin belongs in a worktree, or for the user when that is nil.
+func (j *job) pluginDir(worktree *enforce.Checkout) string {
+	if worktree == nil {
+		return filepath.Join(j.guard.OpenCodeConfigDir(), "plugins", product)
+	}
+	return filepath.Join(worktree.Root, projectPluginPath)
+}
+
+// registrations returns the plugins that concern us: the user's, and a worktree's unless it is nil.
+func (j *job) registrations(worktree *enforce.Checkout) []registration {
+	all := j.discovered(j.guard.OpenCodeConfigDir(), true)
+	if worktree != nil {
+		all = append(all, j.discovered(filepath.Join(worktree.Root, ".opencode"), false)...)
+	}
+	for _, entry := range j.guardOf(worktree).Plugins() {
+		if entry.User || worktree != nil {
+			all = append(all, j.classify(entry, worktree))
+		}
+	}
+	return slices.DeleteFunc(all, func(r registration) bool { return r.kind == unrelated })
+}
+
+func (j *job) discovered(configDir string, user bool) (found []registration) {
+	for _, dir := range []string{"plugins", "plugin"} {
+		for _, path := range j.files.List(filepath.Join(configDir, dir)) {
+			r := registration{PluginEntry: enforce.PluginEntry{Package: path, User: user}, path: path, kind: originalKind(filepath.Base(path))}
+			if j.holdsRelay(path) {
+				r.kind = relay
+			}
+			if slices.Contains([]string{".js", ".ts"}, filepath.Ext(path)) || len(j.files.List(path)) > 0 {
+				found = append(found, r)
+			}
+		}
+	}
+	return found
+}
+
+func (j *job) classify(entry enforce.PluginEntry, worktree *enforce.Checkout) registration {
+	r := registration{PluginEntry: entry}
+	if pattern, ok := strings.CutPrefix(entry.Package, "-"); ok {
+		if matches, _ := path.Match(pattern, product); matches {
+			r.kind = switchOff
+		}
+		return r
+	}
+	name := strings.TrimPrefix(entry.Package, "file://")
+	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~/") || filepath.IsAbs(name) {
+		r.path = j.resolveHome(filepath.Dir(entry.File), name)
+	}
+	switch r.kind = originalKind(name); {
+	case name == npmPackage, strings.HasPrefix(name, npmPackage+"@"), r.path != "" && j.holdsRelay(r.path),
+		r.path == j.pluginDir(nil), r.path == j.pluginDir(worktree):
+		r.kind = relay
+	case entry.Ours && r.path != "":
+		r.kind = originalGuard
+	}
+	return r
+}
+
+// originalKind goes by the last two parts of a name, since a clone may be registered by its src directory.
+func originalKind(name string) kind {
+	parts := strings.Split(path.Clean(filepath.ToSlash(name)), "/")
+	for _, part := range parts[max(len(parts)-2, 0):] {
+		switch part[:strings.IndexAny(part+".", "@#.")] {
+		case "opencode-branch-guard":
+			return originalGuard
+		case "opencode-reviewer":
+			return originalReviewer
+		case "opencode-auto-mode":
+			return originalAutoMode
+		}
+	}
+	return unrelated
+}
+
+func (j *job) holdsRelay(dir string) bool {
+	return containsAny(j.files.Read(filepath.Join(dir, "child.js")), product)
+}
+
+// describe names a registration for the user.
+func (j *job) describe(r registration) string {
+	if r.File == "" {
+		return j.short(r.path)
+	}
+	return "the entry " + r.Package + " in " + j.short(r.File)
+}

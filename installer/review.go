@@ -1,0 +1,96 @@
+package installer
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/jsonc"
+)
+
+// planReview offers to replace the reviewer and Auto Mode plugins, or does so when asked to.
+func (j *job) planReview() {
+	reviewers := slices.DeleteFunc(j.registrations(j.checkout), func(r registration) bool { return !r.reviews() })
+	for _, r := range reviewers {
+		switch {
+		case !j.MigrateReview:
+			j.offerReview(r)
+		case r.File == "":
+			j.problem("Remove %s yourself: it is no entry of a configuration.", j.describe(r))
+		case len(reviewers) > 1 && !j.hasReviewBlock():
+			j.offerReview(r)
+			j.problem("There can be one review block. Put the one that you want in %s, and run this again.", j.short(j.guard.UserPolicyFile()))
+		default:
+			j.migrateReview(r)
+		}
+	}
+}
+
+func (j *job) hasReviewBlock() bool {
+	return jsonc.Has(j.files.Read(j.guard.UserPolicyFile()), "/review") || j.guard.ReviewConfig().Source != ""
+}
+
+// reviewBlock returns the options of an original plugin as they are written, comments included.
+func (j *job) reviewBlock(r registration) (string, error) {
+	options := r.Options
+	if len(options) == 0 {
+		options = []byte("{}")
+	}
+	// Without this key the block would mean the reviewer, and send requests to its default model.
+	if r.kind == originalAutoMode && !jsonc.Has(options, "/classifiers") {
+		return "", errors.New("it has no classifiers")
+	}
+	block := ""
+	if entry := jsonc.FindPlugin(j.files.Read(r.File), r.Package); entry != nil {
+		block = entry.Options
+	}
+	return reindent(cmp.Or(block, "{}")), enforce.ValidateReview(options)
+}
+
+// reindent moves a value that spans lines to the depth of a top-level member.
+func reindent(value string) string {
+	last := value[strings.LastIndex(value, "\n")+1:]
+	indent := last[:len(last)-len(strings.TrimLeft(last, " \t"))]
+	return strings.ReplaceAll(strings.ReplaceAll(value, "\r\n", "\n"), "\n"+indent, "\n  ")
+}
+
+func (j *job) offerReview(r registration) {
+	text := printable("Remove %s: that plugin can turn our denials into approvals.", j.describe(r))
+	if block, err := j.reviewBlock(r); err != nil {
+		text += printable(" Its options would not make a valid review block: %s.", err)
+	} else {
+		text += printable(" This block in %s does its job:", j.short(j.guard.UserPolicyFile()))
+		for line := range strings.SplitSeq(`  "review": `+block, "\n") {
+			text += "\n" + enforce.Printable(strings.ReplaceAll(line, "\t", "  "))
+		}
+		if r.User && r.File != "" && !j.MigrateReview {
+			text += printable("\nTo make both changes: %s --migrate-review", j.installCommand(true))
+		}
+	}
+	j.notes = append(j.notes, text)
+}
+
+func (j *job) migrateReview(r registration) {
+	policyFile := j.guard.UserPolicyFile()
+	outcome := "The review block that you already have takes over from %s; uninstall puts that entry back."
+	if !j.hasReviewBlock() {
+		block, err := j.reviewBlock(r)
+		if err != nil {
+			j.problem("The options of %s do not make a valid review block: %s. Mend them, and run this again.", j.describe(r), err)
+			return
+		}
+		policy := jsonc.AddMember(j.files.Read(policyFile), "review", block)
+		if !jsonc.Has(policy, "/review") {
+			j.problem("%s is malformed, so the review block could not be added.", j.short(policyFile))
+			return
+		}
+		j.files.Edit(policyFile, policy)
+		outcome = "A review block with the same options replaces %s."
+	}
+	if entry := jsonc.FindPlugin(j.files.Read(r.File), r.Package); entry != nil {
+		j.editEntry(r.File, entry.Removed(), entryEdit{Package: r.Package, Entry: entry.Text})
+		j.note(outcome, j.describe(r))
+	}
+}
