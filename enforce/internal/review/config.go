@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/tailscale/hujson"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
@@ -45,40 +48,46 @@ func Load(sources []config.Source, places Places) Config {
 	var own []config.Source
 	for _, source := range sources {
 		switch {
-		case source.Review != nil && places.Trial != "" && source.Path == places.Trial:
+		case source.Review == nil:
+		case places.Trial != "" && source.Path == places.Trial:
 			return Config{Source: source.Path}.with(source, places)
-		case source.User && (source.Review != nil || hidesBlock(source)):
+		case source.User:
 			own = append(own, source)
-		case source.Review != nil:
+		default:
 			c.Ignored = append(c.Ignored, source.Path)
 		}
 	}
 	if len(own) == 0 {
+		if i := slices.IndexFunc(sources, hidesBlock); i >= 0 {
+			c.Source, c.Err = sources[i].Path, sources[i].Err
+		}
 		return c
 	}
 	c.Source = own[0].Path
-	switch {
-	case own[0].Review == nil:
-		c.Err = own[0].Err
-	case len(own) > 1:
+	if len(own) > 1 {
 		c.Err = fmt.Errorf("both %s and %s have a review block; keep one", own[0].Path, own[1].Path)
-	default:
-		if err := checkTrust(c.Source, places); err != nil {
-			c.Err = fmt.Errorf("%s: review is not trusted: %w", c.Source, err)
-			return c
-		}
-		return c.with(own[0], places)
+		return c
 	}
-	return c
+	if err := checkTrust(c.Source, places); err != nil {
+		c.Err = fmt.Errorf("%s: review is not trusted: %w", c.Source, err)
+		return c
+	}
+	return c.with(own[0], places)
 }
 
-// hidesBlock reports whether a source that could not be parsed seems to have a review block, which must not vanish unnoticed.
+// hidesBlock reports whether a file of the user's cannot be parsed and may hold a review block, which must not vanish unnoticed.
 func hidesBlock(source config.Source) bool {
-	if source.Err == nil {
+	if !source.User || source.Err == nil {
 		return false
 	}
-	content, _, err := disk.Head(source.Path, config.MaxSize)
-	return err != nil || bytes.Contains(content, []byte(`"review"`))
+	content, err := disk.Read(source.Path, config.MaxSize)
+	if err != nil {
+		return true
+	}
+	// Without its zero bytes, a file that was saved as UTF-16 shows its words too.
+	mentioned := bytes.Contains(bytes.ReplaceAll(content, []byte{0}, nil), []byte(`"review"`))
+	_, syntaxErr := hujson.Parse(append(bytes.TrimPrefix(content, []byte("\uFEFF")), '\n'))
+	return mentioned && syntaxErr != nil
 }
 
 func (c Config) with(source config.Source, places Places) Config {
