@@ -8,6 +8,7 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/gitop"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -82,8 +83,9 @@ func (g *Guard) allowsLine(dir, line string) bool {
 	if unknown.In(line) {
 		return false
 	}
-	calls, _ := g.predict(line, dir)
-	for _, call := range calls {
+	predictor := g.predictor(gitop.Trust)
+	shell.Walk(line, g.walkOptions(dir, predictor))
+	for _, call := range predictor.Calls {
 		if slices.ContainsFunc(g.weigh(call), func(r ruling) bool { return r.Effect != Allow }) {
 			return false
 		}

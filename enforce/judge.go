@@ -140,6 +140,8 @@ func whatIsUnknown(op gitop.Operation) string {
 		return "the directory that git runs in"
 	case unknown.In(op.Branch):
 		return "the branch that it acts on"
+	case op.MaySync:
+		return "whether it only syncs with the upstream"
 	}
 	return "which way the earlier commands go, and so where it acts"
 }
@@ -190,6 +192,12 @@ func (g *Guard) decide(source config.Source, op gitop.Operation) (mildest, stric
 	query := g.query(op, source)
 	if !unknown.In(op.Name) {
 		mildest, strictest = rules.Decide(query)
+		if op.MaySync {
+			query.Name = policy.Pull
+			if sync, _ := rules.Decide(query); sync.Effect < mildest.Effect {
+				mildest = sync
+			}
+		}
 	} else {
 		// It may be a read, so mildest stays at allow.
 		for _, query.Name = range policy.Operations {

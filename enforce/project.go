@@ -154,6 +154,14 @@ func projectAt(r *repo.Repo, commit, label string) project {
 	return p
 }
 
+// UseCommittedPolicy makes the project's policy in a commit, if it holds one, count instead of the work tree's.
+// A hook needs this when git has already rewritten the files.
+func (c *Checkout) UseCommittedPolicy(commit string) {
+	if p := projectAt(c.repo, commit, "HEAD:"); p.binds() {
+		c.guard.projects[c.GitDir+"\x00"] = p
+	}
+}
+
 func rememberedDir(r *repo.Repo) string { return filepath.Join(r.CommonDir, productDir, "policy") }
 
 func rememberedProject(r *repo.Repo) project {

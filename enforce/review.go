@@ -111,7 +111,8 @@ func (g *Guard) reviewSubject(request ReviewRequest) (review.Subject, Verdict) {
 	var trace *shell.Trace
 	switch request.Action {
 	case "shell":
-		verdict, trace = g.inspect(strings.Join(request.Resources, "\n"))
+		line := strings.Join(request.Resources, "\n")
+		verdict, trace = g.Command(line), g.trace(line)
 	case "edit", "write", "patch":
 		verdict = g.Edit(request.Resources...)
 	}
@@ -143,6 +144,7 @@ func (g *Guard) reviewRoot() string {
 // describeCheckout leaves out what cannot be read, which only makes the guards stricter.
 func describeCheckout(c *Checkout) guard.VCS {
 	branch, _ := c.Branch()
-	clean, _ := c.repo.Clean()
+	changes, err := c.repo.Uncommitted(c.config())
+	clean := err == nil && len(changes) == 0
 	return guard.VCS{Branch: branch, DefaultBranch: c.DefaultBranch(), Upstream: c.Upstream(branch), Clean: clean}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/gitop"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -43,10 +44,20 @@ func (g *Guard) Status() Status {
 
 // here returns an unnamed operation on the checked-out branch of Dir.
 func (g *Guard) here() gitop.Operation {
-	op := g.internal(Operation{Directory: g.options.Dir})
-	if op.Repo != nil {
-		head, err := op.Repo.Head()
-		op.Branch, op.Fault = head.Branch, err
+	r, err := g.startRepo()
+	op := g.standing(r)
+	if err != nil && !repo.IsNotFound(err) {
+		op.Branch, op.Fault = unknown.Text, err
+	}
+	return op
+}
+
+// standing returns an unnamed operation on the checked-out branch of r, which may be nil.
+func (g *Guard) standing(r *repo.Repo) gitop.Operation {
+	op := gitop.Operation{Repo: r, Dir: g.options.Dir}
+	if r != nil {
+		head, err := r.Head()
+		op.Root, op.Branch, op.Fault = r.Root, head.Branch, err
 	}
 	if op.Fault != nil {
 		op.Branch = unknown.Text

@@ -17,6 +17,8 @@ type Operation struct {
 	ByName bool
 	// Fresh says that the line created Branch, so even if unknown it is none of those that exist now.
 	Fresh bool
+	// MaySync says that it may turn out to be a mere sync.
+	MaySync bool
 	// Target is the file or setting that an unguard changes.
 	Target string
 	// Fault is why the repository could not be read.

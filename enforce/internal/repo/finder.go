@@ -2,6 +2,7 @@ package repo
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 )
@@ -64,10 +65,8 @@ func (f *Finder) Open(gitDir, workTree string) (*Repo, error) {
 	return open(gitDir, workTree, f.getenv)
 }
 
-// Config returns what a git process with the given environment reads: its files, and then extra.
-// r is nil outside a repository.
-func (f *Finder) Config(r *Repo, getenv Getenv, extra Config) (Config, error) {
-	l := loader{repo: r, getenv: getenv, host: f.getenv}
+// Config returns the settings in the files that a git process with the given environment reads. r is nil outside a repository.
+func (f *Finder) Config(r *Repo, getenv Getenv) (Config, error) {
 	var key configKey
 	if r != nil {
 		key.gitDir = r.GitDir
@@ -77,12 +76,15 @@ func (f *Finder) Config(r *Repo, getenv Getenv, extra Config) (Config, error) {
 	}
 	files, ok := f.configs[key]
 	if !ok {
+		l := loader{repo: r, getenv: getenv, host: f.getenv}
 		files.settings, files.err = l.files()
 		f.configs[key] = files
 	}
-	if files.err != nil || len(extra) == 0 {
-		return files.settings, files.err
-	}
-	extra, err := l.include(extra, key.gitDir)
-	return append(files.settings[:len(files.settings):len(files.settings)], extra...), err
+	return slices.Clip(files.settings), files.err
+}
+
+// Include returns settings that come from no file, with the files that they include in place.
+func (f *Finder) Include(r *Repo, getenv Getenv, settings Config) (Config, error) {
+	l := loader{repo: r, getenv: getenv, host: f.getenv}
+	return l.include(settings, "")
 }

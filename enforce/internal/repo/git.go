@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -64,35 +63,4 @@ func exitCode(err error) int {
 		return exit.ExitCode()
 	}
 	return 0
-}
-
-// Committed returns the content of those of paths that a commit holds.
-func (r *Repo) Committed(commit string, paths []string) (map[string][]byte, error) {
-	var request strings.Builder
-	for _, path := range paths {
-		request.WriteString(commit + ":" + path + "\n")
-	}
-	output, err := r.git(request.String(), "cat-file", "--batch=%(objecttype) %(objectsize)")
-	if err != nil {
-		return nil, err
-	}
-	files := map[string][]byte{}
-	for _, path := range paths {
-		var header string
-		header, output, _ = strings.Cut(output, "\n")
-		kind, sizeText, _ := strings.Cut(header, " ")
-		if size, err := strconv.Atoi(sizeText); err == nil && size <= len(output) {
-			if kind == "blob" {
-				files[path] = []byte(output[:size])
-			}
-			output = strings.TrimPrefix(output[size:], "\n")
-		}
-	}
-	return files, nil
-}
-
-// Clean reports whether the work tree and the index match HEAD.
-func (r *Repo) Clean() (bool, error) {
-	changes, err := r.git("", "--no-optional-locks", "-C", r.Root, "-c", "core.fsmonitor=false", "status", "--porcelain")
-	return changes == "" && err == nil, err
 }

@@ -123,14 +123,17 @@ func (w *walker) program(p *Process) Status {
 
 func (w *walker) record(p *Process) {
 	w.trace.Commands = append(w.trace.Commands, Command{
-		Args: p.Args, Dir: p.dir, Stmt: p.stmt, Wrappers: p.wrappers, Depth: w.shells, Piped: w.pipes > 0,
+		Args: p.Args, Dir: p.dir, Stmt: p.stmt, Wrappers: p.wrappers, Depth: w.shells, Piped: w.pipes > 0, InFile: p.has(inFile),
 	})
 }
 
 func quoteWords(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		quoted[i] = Quote(word)
 	}
 	return strings.Join(quoted, " ")
 }
+
+// Quote returns word in single quotes, with its unknown parts intact.
+func Quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

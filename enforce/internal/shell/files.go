@@ -170,6 +170,7 @@ func (w *walker) makeDirs(s *state, path string) {
 }
 
 func (w *walker) noteWrite(s *state, change Write) {
+	change.InFile = s.has(inFile)
 	if change.Path = s.abs(change.Path); change.Path != "" && !isStream(change.Path) {
 		w.trace.Writes = append(w.trace.Writes, change)
 		if s.linked {

@@ -16,7 +16,12 @@ type script struct {
 	file *syntax.File
 	// certain counts the statements before the first syntax error. The shell may or may not accept the rest.
 	certain int
+	// strict is the text as a Unix shell reads it, if it holds a carriage return.
+	strict *script
 }
+
+// carriageReturn stands in for one, which the parser takes for a blank as Git for Windows does, and other shells for a letter.
+const carriageReturn = "\x01"
 
 // parse reads text in the shell's own dialect, or else in the other one. It returns nil past a limit.
 func (w *walker) parse(text string, isZsh bool) *script {
@@ -45,6 +50,9 @@ func (w *walker) parse(text string, isZsh bool) *script {
 	parsed.file = &syntax.File{Stmts: stmts}
 	w.scripts[text] = parsed
 	w.trace.Scripts = append(w.trace.Scripts, parsed.file)
+	if strings.Contains(text, "\r") {
+		parsed.strict = w.parse(strings.ReplaceAll(text, "\r", carriageReturn), isZsh)
+	}
 	return parsed
 }
 
@@ -131,6 +139,9 @@ func (w *walker) script(parsed *script, s state) []state {
 		w.doubts++
 		states = each(states, func(s state) []state { return w.list(doubtful, s) })
 		w.doubts--
+	}
+	if parsed.strict != nil {
+		w.at(-1, func() []state { return w.script(parsed.strict, s) })
 	}
 	return states
 }

@@ -76,8 +76,8 @@ func (p *Process) Fact(key string) string {
 // SetFact records something that now holds on disk, and so outlives a subshell.
 func (p *Process) SetFact(key, value string) { p.facts = p.facts.Set(key, value) }
 
-// Touched reports whether an unknown program may have changed the disk.
-func (p *Process) Touched() bool { return p.touched }
+// RanUnknown reports whether a program that we cannot see into has run.
+func (p *Process) RanUnknown() bool { return p.ranUnknown }
 
 // Touch records that this command changes files in ways that are not followed.
 func (p *Process) Touch() { p.touched = true }
@@ -100,10 +100,10 @@ func (p *Process) MakeDir(path string) { p.w.makeDirs(&p.state, path) }
 // Read returns a file's text, which is unknown if it cannot be read.
 func (p *Process) Read(path string) string { return p.w.read(&p.state, path) }
 
-// Written returns the text of a file that the line itself has written.
-func (p *Process) Written(path string) (string, bool) {
-	f, _ := p.files.Get(p.Real(path))
-	return joinText(f.text), f.text != nil
+// Wrote reports whether the line itself has written the file at a real path.
+func (p *Process) Wrote(path string) bool {
+	f, _ := p.files.Get(path)
+	return f.kind == regular
 }
 
 // Changes records that the command may change or remove what is at a path.
@@ -159,7 +159,7 @@ func (p *Process) end(status Status) []state {
 
 // opaque is a program that we cannot see into.
 func (p *Process) opaque() Status {
-	p.Touch()
+	p.touched, p.ranUnknown = true, true
 	p.print(unknown.Text)
 	return Either
 }

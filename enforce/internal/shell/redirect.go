@@ -118,7 +118,7 @@ func (w *walker) redirectedInput(redirect *syntax.Redirect, s *state) string {
 		return w.read(s, descriptorPath(w.target(redirect.Word, s)))
 	}
 	path := w.target(redirect.Word, s)
-	if abs := s.abs(path); abs != "" && !isStream(abs) {
+	if abs := s.abs(path); abs != "" && !isStream(abs) && !s.has(inFile) {
 		w.trace.Reads = append(w.trace.Reads, abs)
 	}
 	return w.read(s, path)

@@ -17,7 +17,7 @@ var systemDirs = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib", 
 
 // startShell turns s into the scope of a new shell, which keeps only the directory and what was exported.
 func (s *scope) startShell(name string, params []string) {
-	*s = scope{dir: s.dir, vars: s.vars, functions: s.functions, generation: s.generation + 1, cleared: s.cleared, params: &params}
+	*s = scope{dir: s.dir, vars: s.vars, functions: s.functions, generation: s.generation + 1, cleared: s.cleared, params: &params, settings: s.settings & inFile}
 	s.turn(zsh|lastPipe, name == "zsh")
 	s.turn(expandAliases, name != "bash" && slices.Contains(shells, name))
 }
@@ -59,6 +59,7 @@ func runShell(p *Process) Status {
 	startup := p.Getenv("BASH_ENV")
 	return p.become(p.childShell(p.name, args, func(s state) []state {
 		s.settings, s.script = s.settings|options.settings, path
+		s.turn(inFile, s.has(inFile) || path != "")
 		states := []state{s}
 		if startup != "" && p.name == "bash" {
 			states = p.w.at(0, func() []state { return p.w.eval(p.scriptText(startup), s) })
@@ -92,6 +93,7 @@ func source(p *Process) Status {
 	}
 	inner := p.state
 	inner.script = args[0]
+	inner.turn(inFile, true)
 	if inner.locals == nil {
 		// This lets return end the file.
 		inner.locals = inner.locals.push(savedVariable{})
@@ -102,6 +104,7 @@ func source(p *Process) Status {
 	states := p.w.eval(p.scriptText(p.findScript(args[0])), inner)
 	for i := range states {
 		s := &states[i]
+		s.turn(inFile, p.has(inFile))
 		if s.script = p.script; p.locals == nil {
 			s.locals = nil
 		}

@@ -101,9 +101,9 @@ type scope struct {
 type world struct {
 	files persist.Map[file]
 	facts persist.Map[string]
-	// linked says that files holds a link. touched says that an unknown program may have changed the disk.
-	linked, touched bool
-	input           string
+	// linked says that files holds a link. touched says that files may have changed in ways that are not followed.
+	linked, touched, ranUnknown bool
+	input                       string
 	// output is nil unless something will read it.
 	output *chain[string]
 }
@@ -119,6 +119,8 @@ const (
 	expandAliases
 	lastPipe
 	zsh
+	// inFile marks a shell that runs a script file, or was started by one.
+	inFile
 )
 
 func (s *scope) has(flag setting) bool { return s.settings&flag != 0 }
@@ -206,7 +208,7 @@ func join(states []state) []state {
 }
 
 func sameButForStatus(a, b state) bool {
-	a.status, a.touched = b.status, b.touched
+	a.status, a.touched, a.ranUnknown = b.status, b.touched, b.ranUnknown
 	return a == b
 }
 
@@ -261,7 +263,8 @@ func widen(a, b state) state {
 	a.aliases = a.aliases.Merge(b.aliases, keepDefined[alias])
 	a.files = a.files.Merge(b.files, keepDefined[file])
 	a.settings = a.settings&b.settings | (a.settings|b.settings)&expandAliases
-	a.linked, a.touched, a.status = a.linked || b.linked, a.touched || b.touched, a.status.or(b.status)
+	a.linked, a.touched, a.ranUnknown = a.linked || b.linked, a.touched || b.touched, a.ranUnknown || b.ranUnknown
+	a.status = a.status.or(b.status)
 	return a
 }
 

@@ -59,7 +59,11 @@ func withStatus(states []state, status Status) []state {
 func (w *walker) condition(walk func() []state) []state {
 	w.conditions++
 	defer func() { w.conditions-- }()
-	return walk()
+	states := walk()
+	if w.Doubt {
+		return withStatus(states, Either)
+	}
+	return states
 }
 
 func (w *walker) exitOnError(stmt *syntax.Stmt, states []state) []state {

@@ -13,7 +13,7 @@ type Trace struct {
 	Commands []Command
 	// Writes lists the files that may be changed, by redirect or by a program we know.
 	Writes []Write
-	// Reads lists the absolute paths that input redirects open.
+	// Reads lists the absolute paths that the line's own input redirects open.
 	Reads []string
 	// Unparsed reports a syntax error in the line or in a script that it runs.
 	Unparsed bool
@@ -36,6 +36,8 @@ type Command struct {
 	Depth int
 	// Piped reports that its input is the output of an earlier pipeline member.
 	Piped bool
+	// InFile reports that it stands in a script file, rather than in the line.
+	InFile bool
 }
 
 // Write is a change to one path.
@@ -46,6 +48,10 @@ type Write struct {
 	Tree bool
 	// Entry reports that a symlink at Path is itself replaced or removed, not its target.
 	Entry bool
+	// Ignored reports that only files which git ignores are affected.
+	Ignored bool
+	// InFile reports that a script file makes the change, rather than the line.
+	InFile bool
 	// Redirect reports that the shell opens the file, rather than a program.
 	Redirect bool
 }

@@ -36,6 +36,8 @@ type Options struct {
 	Shell string
 	// Program is offered each program first, and returns false for those that it does not know. It may be nil.
 	Program func(*Process) (Status, bool)
+	// Doubt lets every command go either way, so that the trace also holds those predicted not to run.
+	Doubt bool
 	// Real resolves the links in a path. It is disk.Real when nil.
 	Real func(string) string
 }

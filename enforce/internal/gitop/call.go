@@ -1,0 +1,205 @@
+package gitop
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	words "mvdan.cc/sh/v3/shell"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+const globalOptions getopt.Spec = "+C= c= config-env= git-dir= work-tree= namespace= attr-source= super-prefix= shallow-file= bare " +
+	"exec-path? list-cmds? v|version h|help html-path man-path info-path"
+
+// call is one run of git, in one possible state of the line.
+type call struct {
+	*shell.Process
+	predictor *Predictor
+
+	name string
+	args getopt.Parsed
+	// overrides are the settings given with -c and --config-env.
+	overrides repo.Config
+
+	located  *checkout
+	settings repo.Config
+	ops      []Operation
+	reported bool
+}
+
+// git predicts what follows the word git. An alias goes round again with its expansion.
+func (c *call) git(args []string) shell.Status {
+	var expanded []string
+	for c.Spend(1 + len(args)/8) {
+		global := globalOptions.Parse(args)
+		c.applyGlobals(global)
+		if len(global.Operands) == 0 || global.Has("version", "help", "html-path", "man-path", "info-path", "list-cmds") {
+			return c.reads(shell.Success)
+		}
+		c.name, args = global.Operands[0], global.Operands[1:]
+		if status, known := c.builtin(args); known {
+			return status
+		}
+		if unknown.In(c.name) {
+			return c.unknownCommand(args)
+		}
+		alias := c.alias()
+		switch {
+		case slices.Contains(expanded, c.name), len(args) > 0 && args[0] == "--help":
+			return c.reads(shell.Either)
+		case alias == "":
+			return c.external(args)
+		case alias[0] == '!':
+			if len(args) > 0 {
+				alias += ` "$@"`
+			}
+			c.enterRoot()
+			return c.Shell(alias[1:], args...)
+		}
+		expanded, args = append(expanded, c.name), append(splitAlias(alias), args...)
+	}
+	return shell.Either
+}
+
+func (c *call) applyGlobals(global getopt.Parsed) {
+	for _, option := range global.Options {
+		c.located, c.settings = nil, nil
+		switch option.Name {
+		case "C":
+			if option.Value != "" {
+				c.SetDir(c.Real(option.Value))
+			}
+		case "git-dir":
+			c.Setenv("GIT_DIR", option.Value)
+		case "work-tree":
+			c.Setenv("GIT_WORK_TREE", option.Value)
+		case "bare":
+			c.Setenv("GIT_DIR", cmp.Or(c.Getenv("GIT_DIR"), c.Dir()))
+		case "c", "config-env":
+			key, value, _ := strings.Cut(option.Value, "=")
+			if option.Name == "config-env" {
+				value = c.Getenv(value)
+			}
+			c.overrides = append(c.overrides, repo.Setting{Key: repo.Key(key), Value: value})
+		}
+	}
+}
+
+func (c *call) builtin(args []string) (shell.Status, bool) {
+	row, ok := commands[c.name]
+	if !ok {
+		if !isCommand(c.name) {
+			return shell.Either, false
+		}
+		row.run = readOnly
+	}
+	c.args = row.options.Parse(args)
+	if c.args.Has("h", "help", "help-all") || c.args.Has(row.harmless...) {
+		return c.reads(shell.Either), true
+	}
+	return row.run(c), true
+}
+
+func (c *call) alias() string {
+	config := c.config()
+	return cmp.Or(config.Get("alias."+c.name+".command"), config.Get("alias."+c.name))
+}
+
+func splitAlias(alias string) []string {
+	if unknown.In(alias) {
+		return unknown.Split(strings.Fields(alias))
+	}
+	args, err := words.Split(alias)
+	if err != nil {
+		// Git knows only quotes, so text such as --format=(%h) is no syntax error there.
+		return strings.Fields(alias)
+	}
+	return args
+}
+
+// external is a command that git does not have: a git-X program, or a slip that git may correct.
+func (c *call) external(args []string) shell.Status {
+	if c.LookPath("git-"+c.name) != "" {
+		c.handOver()
+		return c.Exec(slices.Concat([]string{"git-" + c.name}, args)...)
+	}
+	correct, ok := c.config().Lookup("help.autocorrect")
+	corrects := ok && !repo.IsFalse(correct) && !slices.Contains([]string{"never", "show", "prompt"}, correct)
+	if corrects || c.checkout().fault != nil {
+		return c.unknownCommand(args)
+	}
+	c.Touch()
+	return c.reads(shell.Either)
+}
+
+func (c *call) unknownCommand(args []string) shell.Status {
+	branch := c.head().branch
+	if len(args) > 0 || strings.Contains(c.name, unknown.Words) {
+		branch = unknown.Text
+	}
+	c.on(branch, unknown.Text)
+	c.setHead(head{branch: unknown.Text})
+	return c.reads(shell.Either)
+}
+
+// handOver prepares for a child process: it reports git's own operations first, and passes -c on as git does.
+func (c *call) handOver() {
+	c.report()
+	pairs := strings.Fields(c.Getenv("GIT_CONFIG_PARAMETERS"))
+	for _, setting := range c.overrides {
+		pairs = append(pairs, shell.Quote(setting.Key+"="+setting.Value))
+	}
+	c.overrides = nil
+	c.Setenv("GIT_CONFIG_PARAMETERS", strings.Join(pairs, " "))
+}
+
+// enterRoot is handOver for a child that git starts at the top of the work tree.
+func (c *call) enterRoot() {
+	c.handOver()
+	if root := c.checkout().root; root != "" && c.Getenv("GIT_DIR") == "" {
+		prefix := c.prefix()
+		c.SetDir(root)
+		c.Setenv("GIT_PREFIX", prefix)
+	}
+}
+
+// reads ends a command whose output is not computed.
+func (c *call) reads(status shell.Status) shell.Status {
+	c.Print(unknown.Text)
+	return status
+}
+
+// here records an operation on the checked-out branch.
+func (c *call) here(name string, forms ...string) { c.on(c.head().branch, name, forms...) }
+
+// on records an operation on a branch. Empty forms are left out.
+func (c *call) on(branch, name string, forms ...string) *Operation {
+	place, head := c.checkout(), c.head()
+	c.Spend(1)
+	c.ops = append(c.ops, Operation{
+		Name: name, Forms: slices.DeleteFunc(slices.Clone(forms), func(form string) bool { return form == "" }),
+		Branch: unknown.OneWord(branch), Root: place.root, Repo: place.policy, Dir: c.Dir(),
+		Fresh: head.fresh && branch == head.branch, Fault: place.fault,
+	})
+	return &c.ops[len(c.ops)-1]
+}
+
+// movesByName records that a branch is moved, renamed or deleted, if it exists.
+func (c *call) movesByName(branch string) {
+	if c.hasBranch(branch) != shell.Failure {
+		c.on(c.follow(branch), "reset").ByName = true
+	}
+}
+
+// when returns form if it applies.
+func when(applies bool, form string) string {
+	if applies {
+		return form
+	}
+	return ""
+}

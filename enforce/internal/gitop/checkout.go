@@ -1,0 +1,237 @@
+package gitop
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// checkout is a work tree on disk, or one that the line makes. The zero checkout is outside any repository.
+type checkout struct {
+	// root may be unknown.
+	root string
+	// gitDir and commonDir key what the line has done to the work tree and to its repository.
+	gitDir, commonDir string
+	// own is set when the work tree is on disk, refs when its repository is.
+	own, refs *repo.Repo
+	// policy is the repository on disk whose policy it has.
+	policy *repo.Repo
+	// cloned says that its remote has branches that we cannot see.
+	cloned bool
+	fault  error
+}
+
+// What the line has done so far is kept in facts of the walk, under a kind and a place.
+const (
+	// factMade holds an origin and a path, for a checkout that the line makes.
+	factMade     = "made"
+	factHead     = "head"
+	factPrevious = "previous"
+	// factSettled says that no merge or rebase waits any more, factTidy that no uncommitted change does.
+	factSettled = "settled"
+	factTidy    = "tidy"
+	factBisect  = "bisect"
+	factRef     = "ref"
+	// factNewRefs and factWorktrees list what the line has added to a repository, one to a line.
+	factNewRefs   = "new refs"
+	factWorktrees = "worktrees"
+	// factFetched holds the remote and the refspecs of the last fetch.
+	factFetched = "fetched"
+	factConfig  = "config"
+)
+
+// The origins of a checkout that the line makes.
+const (
+	madeByInit     = "init"
+	madeByClone    = "clone"
+	madeByWorktree = "worktree"
+)
+
+func (c *call) fact(kind, place string) string { return c.Fact(kind + "\x00" + place) }
+
+func (c *call) setFact(kind, place, value string) {
+	c.Spend(len(value) / 256)
+	c.SetFact(kind+"\x00"+place, value)
+}
+
+func (c *call) addToFact(kind, place, line string) {
+	c.setFact(kind, place, c.fact(kind, place)+line+"\n")
+}
+
+// checkout returns the one that git acts on.
+func (c *call) checkout() *checkout {
+	if c.located == nil {
+		if gitDir := c.Getenv("GIT_DIR"); gitDir != "" {
+			c.located = c.openGitDir(c.Real(gitDir))
+		} else {
+			c.located = c.checkoutAround(c.Real("."))
+		}
+	}
+	return c.located
+}
+
+func (c *call) openGitDir(gitDir string) *checkout {
+	if unknown.In(gitDir) || filepath.Base(gitDir) == ".git" && c.fact(factMade, filepath.Dir(gitDir)) != "" {
+		return c.checkoutAround(filepath.Dir(gitDir + "/"))
+	}
+	r, err := c.predictor.Repos.Open(gitDir, c.Real(cmp.Or(c.Getenv("GIT_WORK_TREE"), ".")))
+	return onDisk(r, err, gitDir)
+}
+
+// checkoutAround finds the checkout that a real directory lies in.
+func (c *call) checkoutAround(dir string) *checkout {
+	if unknown.In(dir) || len(dir) > disk.MaxPath {
+		return &checkout{root: unknown.Text, gitDir: dir, commonDir: dir}
+	}
+	for ; ; dir = filepath.Dir(dir) {
+		if found := c.checkoutAt(dir); found.root != "" || dir == filepath.Dir(dir) {
+			return found
+		}
+	}
+}
+
+// checkoutAt finds the checkout whose top is dir.
+func (c *call) checkoutAt(dir string) *checkout {
+	gitDir := filepath.Join(dir, ".git")
+	origin, source, _ := strings.Cut(c.fact(factMade, dir), " ")
+	made := &checkout{root: dir, gitDir: gitDir, commonDir: gitDir, cloned: origin == madeByClone}
+	switch {
+	case origin == "" && (c.Removed(gitDir) || c.Removed(dir)):
+		return &checkout{}
+	case origin == "":
+		r, err := c.predictor.Repos.At(dir)
+		return onDisk(r, err, dir)
+	case source != "" && c.Spend(1):
+		parent := c.checkoutAt(source)
+		if made.policy = parent.policy; origin == madeByWorktree {
+			made.commonDir, made.refs, made.cloned = parent.commonDir, parent.refs, parent.cloned
+		}
+	}
+	return made
+}
+
+func onDisk(r *repo.Repo, err error, dir string) *checkout {
+	switch {
+	case repo.IsNotFound(err):
+		return &checkout{}
+	case err != nil:
+		return &checkout{root: dir, gitDir: dir, commonDir: dir, fault: err}
+	}
+	return &checkout{root: r.Root, gitDir: r.GitDir, commonDir: r.CommonDir, own: r, refs: r, policy: r}
+}
+
+// blind reports that the repository's refs and settings cannot be seen.
+func (place *checkout) blind() bool { return unknown.In(place.root) || place.fault != nil }
+
+// prefix is the working directory below the top of the work tree, as git spells it.
+func (c *call) prefix() string {
+	dir, root := c.Real("."), c.checkout().root
+	switch {
+	case unknown.In(root):
+		return unknown.Text
+	case dir == root || !disk.Within(dir, root):
+		return ""
+	}
+	return filepath.ToSlash(dir[len(root)+1:]) + "/"
+}
+
+// head is where a checkout stands. Mid-rebase it is detached and has a branch.
+type head struct {
+	branch   string
+	detached bool
+	// fresh says that the line created the branch.
+	fresh bool
+}
+
+func (c *call) head() head { return c.headOf(c.checkout()) }
+
+func (c *call) headOf(place *checkout) head {
+	if state, branch, ok := strings.Cut(c.fact(factHead, place.gitDir), " "); ok {
+		return head{branch: branch, detached: state == "detached", fresh: state == "fresh"}
+	} else if state != "" || place.blind() {
+		return head{branch: unknown.Text}
+	}
+	if place.own == nil {
+		return head{detached: true}
+	}
+	stored, err := place.own.Head()
+	if err != nil {
+		place.fault, stored.Branch = err, unknown.Text
+	}
+	return head{branch: stored.Branch, detached: stored.Detached}
+}
+
+// setHead moves the checkout, and remembers where it was for @{-1}.
+func (c *call) setHead(to head) {
+	place := c.checkout()
+	if place.root == "" {
+		return
+	}
+	from := c.head()
+	if from.detached {
+		from.branch = detachedName
+	}
+	c.setFact(factPrevious, place.gitDir, from.branch)
+	c.putHead(place.gitDir, to)
+}
+
+// detachedName stands for the commit of a detached HEAD. No branch can have this name.
+const detachedName = "HEAD~0"
+
+func (c *call) putHead(gitDir string, to head) {
+	state := cmp.Or(when(to.detached, "detached"), when(to.fresh, "fresh"), "on")
+	c.setFact(factHead, gitDir, state+" "+unknown.OneWord(to.branch))
+}
+
+// inProgress reports whether a merge, rebase or the like is waiting to be finished.
+func (c *call) inProgress() bool {
+	place := c.checkout()
+	return place.own != nil && c.fact(factSettled, place.gitDir) == "" && place.own.InProgress()
+}
+
+// stateFile returns a file of the operation in progress, or nothing.
+func (c *call) stateFile(name string) string {
+	if place := c.checkout(); place.own != nil && c.fact(factSettled, place.gitDir) == "" {
+		return place.own.StateFile(name)
+	}
+	return ""
+}
+
+// settle ends the operation in progress, if there is one.
+func (c *call) settle() {
+	if c.inProgress() {
+		c.setFact(factSettled, c.checkout().gitDir, "yes")
+	}
+}
+
+// checkedOutElsewhere reports whether another work tree of the repository is on branch.
+func (c *call) checkedOutElsewhere(branch string) bool {
+	place := c.checkout()
+	for _, other := range c.worktrees() {
+		if other.gitDir != place.gitDir && c.headOf(other).branch == branch && !unknown.In(branch) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *call) worktrees() []*checkout {
+	place := c.checkout()
+	var all []*checkout
+	if place.refs != nil {
+		for _, r := range place.refs.Worktrees() {
+			if !r.Bare() {
+				all = append(all, onDisk(r, nil, r.Root))
+			}
+		}
+	}
+	for root := range strings.Lines(c.fact(factWorktrees, place.commonDir)) {
+		all = append(all, c.checkoutAround(strings.TrimSuffix(root, "\n")))
+	}
+	c.Spend(len(all))
+	return all
+}

@@ -1,0 +1,215 @@
+package gitop
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// The changes that a line can make to a setting.
+const (
+	editSet   = "set"
+	editAdd   = "add"
+	editUnset = "unset"
+)
+
+// userScope stands in for a repository, for edits to the user's and the system's files.
+const userScope = "user"
+
+// config returns the settings that this call sees: the files, the line's edits, the environment, and -c.
+func (c *call) config() repo.Config {
+	if c.settings != nil {
+		return c.settings
+	}
+	place := c.checkout()
+	files, err := c.predictor.Repos.Config(place.refs, c.Getenv)
+	for _, scope := range []string{userScope, place.commonDir} {
+		files = applyEdits(files, c.fact(factConfig, scope))
+	}
+	if given := c.given(); len(given) > 0 && err == nil {
+		given, err = c.predictor.Repos.Include(place.refs, c.Getenv, given)
+		files = slices.Concat(files, given)
+	}
+	if err != nil && place.fault == nil {
+		place.fault = err
+	}
+	c.Spend(len(files) / 64)
+	c.settings = files
+	return files
+}
+
+// given returns the settings that come with the call rather than from a file.
+func (c *call) given() repo.Config { return append(repo.Environment(c.Getenv), c.overrides...) }
+
+func applyEdits(settings repo.Config, edits string) repo.Config {
+	if edits == "" {
+		return settings
+	}
+	settings = slices.Clone(settings)
+	if edits == unknown.Text {
+		return append(settings, repo.Setting{Key: "push.default", Value: unknown.Text})
+	}
+	for edit := range strings.SplitSeq(edits, "\x00\n") {
+		kind, rest, _ := strings.Cut(edit, " ")
+		key, value, _ := strings.Cut(rest, "\x00")
+		if kind != editAdd {
+			settings = slices.DeleteFunc(settings, func(s repo.Setting) bool { return s.Key == key })
+		}
+		if kind == editSet || kind == editAdd {
+			settings = append(settings, repo.Setting{Key: key, Value: value})
+		}
+	}
+	return settings
+}
+
+func (c *call) edit(scope, kind, key, value string) {
+	c.addToFact(factConfig, scope, kind+" "+repo.Key(key)+"\x00"+value+"\x00")
+	c.settings = nil
+}
+
+func (c *call) set(key, value string) { c.edit(c.checkout().commonDir, editSet, key, value) }
+
+func (c *call) setUpstream(branch, remote, name string) {
+	c.set("branch."+branch+".remote", remote)
+	c.set("branch."+branch+".merge", repo.Heads+name)
+}
+
+// trackRevision makes branch follow a revision that is a remote's branch, or with local, one of our own.
+func (c *call) trackRevision(branch, revision string, local bool) {
+	if revision = c.expand(revision); revision == "" {
+		return
+	}
+	full := cmp.Or(c.fullRef(revision), repo.Remotes+revision)
+	for _, remote := range c.config().Remotes() {
+		if name, ok := strings.CutPrefix(full, repo.Remotes+remote+"/"); ok {
+			c.setUpstream(branch, remote, name)
+			return
+		}
+	}
+	if name := c.branchNamed(revision); local && name != "" {
+		c.setUpstream(branch, ".", name)
+	}
+}
+
+// hookSwitches are the variables with which hook tools are told to skip every hook.
+var hookSwitches = []string{"HUSKY", "LEFTHOOK"}
+
+// skipsHooks reports --no-verify, or that the line has switched the hooks off for this call.
+func (c *call) skipsHooks() bool {
+	inherited := repo.Environment(c.predictor.Getenv)
+	return c.args.Has("no-verify") ||
+		slices.ContainsFunc(c.given(), func(s repo.Setting) bool { return runsHooks(s.Key) && !slices.Contains(inherited, s) }) ||
+		slices.ContainsFunc(hookSwitches, func(name string) bool {
+			return repo.IsFalse(c.Getenv(name)) && c.Getenv(name) != c.predictor.Getenv(name)
+		})
+}
+
+// runsHooks reports whether a key, or a section followed by a dot, has a say in whether our hooks run.
+func runsHooks(key string) bool {
+	rest, isHook := strings.CutPrefix(key, "hook.")
+	return key == "core.hookspath" || key == "core." || isHook && (strings.Contains(rest, "branch-guard") || strings.HasSuffix(rest, ".enabled"))
+}
+
+// configure is git config, in both its old and its new spelling.
+func configure(c *call) shell.Status {
+	action, operands := c.configAction()
+	if len(operands) == 0 && action != "edit" {
+		return c.reads(shell.Either)
+	}
+	scope := c.configScope()
+	switch action {
+	case "get":
+		value, ok := c.config().Lookup(operands[0])
+		if len(c.args.Options) > 1 || len(c.args.Options) == 1 && !c.args.Has("get") || c.checkout().blind() || c.RanUnknown() {
+			return c.reads(shell.Either)
+		}
+		c.Print(when(ok, value+"\n"))
+		return shell.StatusOf(ok)
+	case editSet, editAdd, editUnset:
+		if key := repo.Key(operands[0]); scope != "" {
+			c.unguardIf(runsHooks(key) || unknown.MayEqual(key, "core.hookspath"), key)
+			c.edit(scope, action, key, strings.Join(operands[1:min(2, len(operands))], ""))
+		}
+	case "remove-section", "rename-section":
+		c.unguardIf(scope != "" && runsHooks(repo.Key(operands[0]+".")), operands[0])
+	case "edit":
+		c.unguardIf(scope != "", "git's configuration")
+	default:
+		return c.reads(shell.Either)
+	}
+	if scope == "" {
+		c.Changes(shell.Write{Path: c.args.Value("file")})
+	}
+	return shell.Presumed
+}
+
+func (c *call) configAction() (action string, operands []string) {
+	operands = c.args.Operands
+	flags := map[string]string{"unset-all": editUnset, "replace-all": editSet}
+	if option, ok := c.args.Last("get", "get-all", "get-regexp", "get-urlmatch", "get-color", "get-colorbool", "list",
+		editAdd, editUnset, "unset-all", "replace-all", "remove-section", "rename-section", "edit"); ok {
+		return cmp.Or(flags[option.Name], option.Name), operands
+	}
+	switch first := c.args.Operand(0); {
+	case first == editSet && c.args.Has("append"):
+		return editAdd, operands[1:]
+	case first != "" && !strings.Contains(first, ".") && !unknown.In(first):
+		return first, operands[1:]
+	case len(operands) > 1:
+		return editSet, operands
+	}
+	return "get", operands
+}
+
+// configScope is where git config writes. It is empty for a file that git does not read its settings from.
+func (c *call) configScope() string {
+	file := c.args.Value("file")
+	switch common := c.checkout().commonDir; {
+	case c.args.Has("global", "system"), filepath.Base(file) == ".gitconfig":
+		return userScope
+	case file == "", c.Real(file) == filepath.Join(common, "config"):
+		return cmp.Or(common, userScope)
+	}
+	return ""
+}
+
+func (c *call) unguardIf(changes bool, target string) {
+	if changes {
+		c.on(c.head().branch, policy.Unguard).Target = target
+	}
+}
+
+// remote is git remote, which lists remotes, edits their settings, or fetches.
+func remote(c *call) shell.Status {
+	name := c.args.Operand(1)
+	switch c.args.Operand(0) {
+	case "":
+		if len(c.args.Options) > 0 || c.checkout().blind() {
+			return c.reads(shell.Success)
+		}
+		c.printLines(slices.Sorted(slices.Values(c.config().Remotes())))
+		return shell.Success
+	case "add":
+		c.addRemote(name, c.args.Operand(2))
+		if mirror, ok := c.args.Last("mirror"); ok && mirror.Value != "fetch" {
+			c.set("remote."+name+".mirror", "true")
+		}
+		if c.args.Has("fetch") {
+			c.fetchFrom(name, nil)
+		}
+	case "update":
+		c.fetchFromEach(c.args.Operands[1:])
+	}
+	return c.reads(shell.Presumed)
+}
+
+func (c *call) addRemote(name, url string) {
+	c.set("remote."+name+".url", url)
+	c.set("remote."+name+".fetch", "+refs/heads/*:"+repo.Remotes+name+"/*")
+}

@@ -1,0 +1,80 @@
+package gitop
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+)
+
+// Switches says how to predict a switch that uncommitted changes could obstruct. Only git can tell for sure.
+type Switches uint8
+
+// The ways to predict such a switch.
+const (
+	// Trust takes it to succeed.
+	Trust Switches = iota
+	// Doubt lets it go either way.
+	Doubt
+	// Verify asks git.
+	Verify
+)
+
+// Predictor follows the git commands of one walk. Pass its Program method to the walk.
+type Predictor struct {
+	Repos *repo.Finder
+	// Getenv is the environment that the line starts in.
+	Getenv   repo.Getenv
+	Switches Switches
+
+	// Calls holds the result, in the order in which git would run.
+	Calls []Call
+	// Trusted reports that a switch was taken on trust.
+	Trusted bool
+
+	sites map[uint64]int
+}
+
+// Program predicts p if it is git, or another program that acts on branches or on the guard.
+func (pr *Predictor) Program(p *shell.Process) (shell.Status, bool) {
+	c := &call{Process: p, predictor: pr}
+	dashed, isDashed := strings.CutPrefix(p.Name(), "git-")
+	var status shell.Status
+	switch {
+	case p.Name() == "git" || p.Name() == "hub":
+		status = c.git(p.Args[1:])
+	case isDashed && isCommand(dashed):
+		status = c.git(slices.Concat([]string{dashed}, p.Args[1:]))
+	case p.Name() == "gh":
+		status = c.gh(p.Args[1:])
+	case p.Name() == "branch-guard":
+		status = c.branchGuard(p.Args[1:])
+	default:
+		return shell.Either, false
+	}
+	c.report()
+	return status, true
+}
+
+// report files the operations so far as one alternative of the call at this site.
+func (c *call) report() {
+	if c.reported {
+		return
+	}
+	c.reported = true
+	pr := c.predictor
+	index, ok := pr.sites[c.Site()]
+	if !ok {
+		if pr.sites == nil {
+			pr.sites = map[uint64]int{}
+		}
+		index, pr.Calls = len(pr.Calls), append(pr.Calls, Call{})
+		pr.sites[c.Site()] = index
+	}
+	alternatives := &pr.Calls[index].Alternatives
+	*alternatives = append(*alternatives, c.ops)
+	if c.Doubtful() {
+		*alternatives = append(*alternatives, nil)
+	}
+}

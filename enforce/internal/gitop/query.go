@@ -1,0 +1,124 @@
+package gitop
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// This file computes the reads with which scripts find out where they are.
+
+// inRepository is the status of a command that needs nothing but a repository.
+func (c *call) inRepository() shell.Status {
+	if c.checkout().blind() {
+		return shell.Presumed
+	}
+	return shell.StatusOf(c.checkout().root != "")
+}
+
+func (c *call) printLines(lines []string) {
+	for _, line := range lines {
+		c.Print(line + "\n")
+	}
+}
+
+func revParse(c *call) shell.Status {
+	status := c.inRepository()
+	if status != shell.Success {
+		return c.reads(status)
+	}
+	for _, option := range c.args.Options {
+		if !option.Listed || option.Name == "git-path" {
+			c.Print(c.location(option) + "\n")
+		}
+	}
+	for _, revision := range c.args.Operands {
+		if exists := c.isRevision(revision); exists != shell.Success {
+			return c.reads(exists)
+		}
+		// A name with ~ or ^ may reach past the first commit, and HEAD may have none yet.
+		if strings.ContainsAny(revision, "~^:") || isHead(revision) && c.checkout().own == nil {
+			status = shell.Presumed
+		}
+		c.Print(c.revisionName(revision) + "\n")
+	}
+	return status
+}
+
+func (c *call) location(option getopt.Option) string {
+	place := c.checkout()
+	switch option.Name {
+	case "show-toplevel":
+		return place.root
+	case "git-dir", "absolute-git-dir":
+		return place.gitDir
+	case "git-common-dir":
+		return place.commonDir
+	case "git-path":
+		return filepath.Join(place.commonDir, option.Value)
+	case "show-prefix":
+		return c.prefix()
+	case "show-cdup":
+		return strings.Repeat("../", strings.Count(c.prefix(), "/"))
+	case "is-inside-work-tree":
+		if place.root != place.gitDir {
+			return "true"
+		}
+	}
+	return unknown.Text
+}
+
+func (c *call) revisionName(revision string) string {
+	if !c.args.Has("abbrev-ref", "symbolic-full-name") {
+		return unknown.Text
+	}
+	full := c.fullRef(c.expand(revision))
+	if now := c.head(); full == "HEAD" && !now.detached {
+		full = repo.Heads + now.branch
+	}
+	switch {
+	case full == "":
+		return unknown.Text
+	case c.args.Has("abbrev-ref"):
+		return c.abbreviated(full)
+	}
+	return full
+}
+
+func (c *call) abbreviated(ref string) string {
+	if branch, ok := strings.CutPrefix(ref, repo.Heads); ok {
+		return when(c.hasRef(repo.Tags+branch) == shell.Success, "heads/") + branch
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(ref, repo.Remotes), repo.Tags)
+}
+
+func (c *call) printSymbolic(name string) shell.Status {
+	now := c.head()
+	target := c.target(name)
+	if name == "HEAD" {
+		target = repo.Heads + now.branch
+	}
+	switch {
+	case name == "HEAD" && now.detached:
+		return shell.Failure
+	case target == name:
+		return c.reads(shell.Either)
+	case c.args.Has("short"):
+		target = c.abbreviated(target)
+	}
+	c.Print(target + "\n")
+	return shell.Success
+}
+
+func showRef(c *call) shell.Status {
+	if name := c.args.Operand(0); len(c.args.Operands) == 1 && strings.HasPrefix(name, "refs/") {
+		if exists := c.hasRef(name); exists == shell.Success || !c.mayHaveNewRefs() {
+			return c.reads(exists)
+		}
+	}
+	return c.reads(shell.Either)
+}

@@ -1,0 +1,165 @@
+package gitop
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// This file has the plumbing and the history tools, which write refs directly.
+
+// writesRef records a reset if a full ref name is a branch, or HEAD on one.
+func (c *call) writesRef(ref string) {
+	branch, isBranch := strings.CutPrefix(ref, repo.Heads)
+	switch {
+	case isHead(ref) && c.args.Has("no-deref"):
+		c.setHead(head{detached: true})
+	case isHead(ref):
+		c.here("reset")
+	case isBranch:
+		c.on(c.follow(branch), "reset")
+		c.createRef(ref)
+	case unknown.In(ref) && strings.HasPrefix(repo.Heads, unknown.Prefix(ref)), strings.HasSuffix(ref, "/HEAD") && strings.Contains(ref, "worktree"):
+		c.on(unknown.Text, "reset")
+	}
+}
+
+func updateRef(c *call) shell.Status {
+	if !c.args.Has("stdin") {
+		if c.writesRef(c.args.Operand(0)); c.args.Has("d") {
+			c.deleteRef(c.args.Operand(0))
+		}
+		return shell.Presumed
+	}
+	c.writesRefsOfInput("update", "create", "delete", "symref-update", "symref-create", "symref-delete")
+	return c.reads(shell.Presumed)
+}
+
+func fastImport(c *call) shell.Status {
+	c.writesRefsOfInput("commit", "reset")
+	return c.reads(shell.Presumed)
+}
+
+// writesRefsOfInput reads a stream in which a line that starts with one of verbs goes on with a ref.
+func (c *call) writesRefsOfInput(verbs ...string) {
+	for line := range strings.FieldsFuncSeq(c.Input(), func(r rune) bool { return r == '\n' || r == 0 }) {
+		if verb, rest, _ := strings.Cut(line, " "); unknown.In(verb) {
+			c.writesRef(unknown.Text)
+		} else if slices.Contains(verbs, verb) {
+			ref, _, _ := strings.Cut(rest, " ")
+			c.writesRef(strings.Trim(ref, `"`))
+		}
+	}
+}
+
+func refs(c *call) shell.Status {
+	switch c.args.Operand(0) {
+	case "create", "delete", "update":
+		c.writesRef(c.args.Operand(1))
+	case "rename":
+		c.writesRef(c.args.Operand(1))
+		c.writesRef(c.args.Operand(2))
+	}
+	return c.reads(shell.Either)
+}
+
+func symbolicRef(c *call) shell.Status {
+	name, target := c.args.Operand(0), c.args.Operand(1)
+	switch {
+	case target == "" && !c.args.Has("delete"):
+		return c.printSymbolic(name)
+	case name == "HEAD":
+		c.putHead(c.checkout().gitDir, head{branch: strings.TrimPrefix(target, repo.Heads)})
+	case strings.HasPrefix(name, repo.Heads):
+		c.movesByName(shortBranch(name))
+	}
+	return shell.Presumed
+}
+
+// reflog moves a branch to the entry that is left on top, when it is told to.
+func reflog(c *call) shell.Status {
+	if c.args.Has("updateref") && len(c.args.Operands) > 0 {
+		names := slices.Clone(c.args.Operands[1:])
+		for i, entry := range names {
+			name, _, _ := strings.Cut(entry, "@{")
+			names[i] = cmp.Or(name, "HEAD")
+		}
+		c.rewrites("reset", names, c.args.Has("all"))
+	}
+	return c.reads(shell.Presumed)
+}
+
+// rewrites records an operation on every branch, or on those at the tips of revision ranges.
+func (c *call) rewrites(name string, revisions []string, everything bool) {
+	if everything {
+		revisions = c.branches()
+	}
+	for _, revision := range revisions {
+		if dots := strings.LastIndex(revision, ".."); dots >= 0 {
+			revision = cmp.Or(revision[dots+2:], "HEAD")
+		}
+		if branch := c.branchNamed(revision); branch != "" {
+			c.on(branch, name)
+		}
+	}
+}
+
+// rewritesOrHead is rewrites for the tools that take the checked-out branch when they are given none.
+func (c *call) rewritesOrHead(revisions []string, everything bool) shell.Status {
+	if c.rewrites("reset", revisions, everything); len(c.ops) == 0 {
+		c.here("reset")
+	}
+	return changesFiles(c)
+}
+
+func filterBranch(c *call) shell.Status {
+	everything := slices.ContainsFunc(c.args.Operands, func(arg string) bool {
+		return arg == "--all" || strings.HasPrefix(arg, "--branches") || strings.HasPrefix(arg, "--glob")
+	})
+	return c.rewritesOrHead(c.args.Operands, everything)
+}
+
+func filterRepo(c *call) shell.Status { return c.rewritesOrHead(c.args.Operands, !c.args.Has("refs")) }
+
+func largeFiles(c *call) shell.Status {
+	if action := c.args.Operand(1); c.args.Operand(0) != "migrate" || action != "import" && action != "export" {
+		return c.reads(shell.Either)
+	}
+	if c.args.Has("no-rewrite") {
+		return base("commit")(c)
+	}
+	return c.rewritesOrHead(slices.Concat(c.args.Operands[2:], c.args.Values("include-ref")), c.args.Has("everything"))
+}
+
+// history edits one commit, and by default every branch that holds it.
+func history(c *call) shell.Status {
+	if commit := c.args.Operand(1); commit != "" {
+		if c.here("rebase"); c.args.Value("update-refs") != "head" {
+			c.onBranchesWhere("rebase", "--contains="+c.onDiskRevision(commit))
+		}
+	}
+	return changesFiles(c)
+}
+
+func replay(c *call) shell.Status {
+	args := c.args
+	switch {
+	case cmp.Or(args.Value("ref-action"), c.config().Get("replay.refAction")) == "print":
+	case args.Has("ref"):
+		c.writesRef(args.Value("ref"))
+	case args.Has("advance"):
+		c.rewrites("cherry-pick", args.Values("advance"), false)
+	case args.Has("revert"):
+		c.rewrites("revert", args.Values("revert"), false)
+	default:
+		c.rewrites("rebase", args.Operands, false)
+		if upstream, tip, _ := strings.Cut(args.Operand(0), ".."); args.Has("contained") {
+			c.updatesRefs(cmp.Or(tip, "HEAD"), upstream)
+		}
+	}
+	return c.reads(shell.Presumed)
+}
