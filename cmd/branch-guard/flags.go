@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/branch-guard/branch-guard/enforce"
 )
 
 func directoryFlag() cli.Flag {
@@ -24,4 +26,28 @@ func directory(c *cli.Context) (string, error) {
 		return "", usageError(c, "-C %q: not a directory", dir)
 	}
 	return filepath.Abs(dir)
+}
+
+func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
+
+func policyFlag() cli.Flag {
+	return &cli.StringFlag{Name: "policy", Usage: "judge by `FILE` alone, in place of every other source", TakesFile: true}
+}
+
+// newGuard returns the Guard that -C and --policy ask for.
+func newGuard(c *cli.Context) (*enforce.Guard, error) {
+	dir, err := directory(c)
+	if err != nil {
+		return nil, err
+	}
+	options := enforce.Options{Dir: dir, Env: os.Environ()}
+	if file := c.String("policy"); file != "" {
+		if _, err := os.Stat(file); err != nil {
+			return nil, usageError(c, "--policy: %v", err)
+		}
+		if options.PolicyFile, err = filepath.Abs(file); err != nil {
+			return nil, err
+		}
+	}
+	return enforce.New(options), nil
 }

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+func init() { commands = append(commands, checkCommand) }
+
+// maxInput is past the engine's own limit, which names itself in the verdict.
+const maxInput = 2 << 20
+
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "check",
+		Usage:     "judge one shell command and show why, without running it",
+		ArgsUsage: "-- 'COMMAND'",
+		Description: `Exits 0 for allow, 1 for deny, 3 for ask and 2 for a usage error. A COMMAND of - is read from standard input.
+
+Examples:
+   branch-guard check -- 'git switch main && git commit -m fix'
+   branch-guard check --json --policy strict.jsonc -- 'git push --force'
+   branch-guard check - < release.sh`,
+		Flags:  []cli.Flag{jsonFlag(), policyFlag()},
+		Action: runCheck,
+	}
+}
+
+func runCheck(c *cli.Context) error {
+	line, err := commandLine(c)
+	if err != nil {
+		return err
+	}
+	guard, err := newGuard(c)
+	if err != nil {
+		return err
+	}
+	verdict := guard.Command(line)
+	if c.Bool("json") {
+		err = printJSON(c.App.Writer, verdict)
+	} else {
+		printVerdict(c.App.Writer, verdict)
+	}
+	if code := map[enforce.Effect]int{enforce.Deny: exitDenied, enforce.Ask: exitAsk}[verdict.Effect]; code != 0 {
+		return cli.Exit("", code)
+	}
+	return err
+}
+
+func commandLine(c *cli.Context) (string, error) {
+	switch {
+	case c.NArg() != 1:
+		return "", usageError(c, "give the command as one quoted argument, after any flags")
+	case c.Args().First() != "-":
+		return c.Args().First(), nil
+	}
+	input, err := io.ReadAll(io.LimitReader(c.App.Reader, maxInput))
+	if err != nil {
+		return "", usageError(c, "cannot read the command: %v", err)
+	}
+	return strings.TrimPrefix(string(input), "\uFEFF"), nil
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func printVerdict(w io.Writer, verdict enforce.Verdict) {
+	summary := when(len(verdict.Findings) == 0 && verdict.Effect == enforce.Allow, ": nothing here needs the policy's leave")
+	fmt.Fprintln(w, coloured(verdict.Effect, verdict.Effect.String())+summary)
+	for _, f := range verdict.Findings {
+		fmt.Fprintf(w, "  %s %s\n", coloured(f.Effect, fmt.Sprintf("%-5s", f.Effect)), enforce.Printable(fmt.Sprintf("%s on %s in %s",
+			operationName(f.Operation), cmp.Or(f.Branch, "no branch"), cmp.Or(f.Directory, f.Repository))))
+		fmt.Fprintf(w, "        %s\n", ruleOf(f))
+	}
+	if verdict.Message != "" {
+		fmt.Fprintf(w, "\n%s\n", verdict.Message)
+	}
+}
+
+func operationName(op enforce.Operation) string {
+	return strings.Join(append([]string{op.Name}, op.Forms...), ":")
+}
+
+func ruleOf(f enforce.Finding) string {
+	if f.Rule == "" {
+		return "no rule is needed"
+	}
+	return enforce.Printable(f.Rule + when(f.Source != "", " in "+f.Source))
+}
+
+func when(applies bool, text string) string {
+	if applies {
+		return text
+	}
+	return ""
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+func init() { commands = append(commands, statusCommand) }
+
+func statusCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "status",
+		Usage: "show what is allowed, asked and denied here, and which file says so",
+		Description: `Exits 1 when a policy is invalid.
+
+Examples:
+   branch-guard status
+   branch-guard status -C ~/src/app --json
+   branch-guard status --policy draft.jsonc`,
+		Flags:  []cli.Flag{jsonFlag(), policyFlag()},
+		Action: runStatus,
+	}
+}
+
+func runStatus(c *cli.Context) error {
+	if c.Args().Present() {
+		return usageError(c, "unexpected argument %q", c.Args().First())
+	}
+	guard, err := newGuard(c)
+	if err != nil {
+		return err
+	}
+	status, sources := guard.Status(), guard.Sources()
+	if c.Bool("json") {
+		err = printJSON(c.App.Writer, status)
+	} else {
+		printPlace(c.App.Writer, status, sources)
+		printRules(c.App.Writer, status.Findings)
+	}
+	for _, source := range sources {
+		if source.Err != nil {
+			return cli.Exit(enforce.Printable(source.Err.Error()), exitFailed)
+		}
+	}
+	return err
+}
+
+func printPlace(w io.Writer, status enforce.Status, sources []enforce.Source) {
+	line := func(label, value string) { fmt.Fprintf(w, "%-11s %s\n", label+":", enforce.Printable(value)) }
+	line("repository", cmp.Or(status.Repository, "none"))
+	if status.Repository != "" {
+		line("branch", cmp.Or(status.Branch, "none (detached HEAD)"))
+	}
+	sources = slices.DeleteFunc(slices.Clone(sources), func(s enforce.Source) bool { return !s.HasPolicy && s.Err == nil })
+	if len(sources) == 0 {
+		line("policy", "none, so git may only read; `branch-guard install-hooks` writes one")
+	}
+	for _, source := range sources {
+		line("policy", source.Path+when(source.Err != nil, " (invalid, so git may only read)"))
+		for _, warning := range source.Warnings {
+			line("warning", warning)
+		}
+	}
+}
+
+// printRules groups the operations that have one effect by one rule.
+func printRules(w io.Writer, findings []enforce.Finding) {
+	for _, effect := range []enforce.Effect{enforce.Allow, enforce.Ask, enforce.Deny} {
+		var rules []string
+		names := map[string][]string{}
+		for _, f := range findings {
+			if rule := ruleOf(f); f.Effect == effect {
+				if names[rule] == nil {
+					rules = append(rules, rule)
+				}
+				names[rule] = append(names[rule], operationName(f.Operation))
+			}
+		}
+		for _, rule := range rules {
+			fmt.Fprintf(w, "\n%s %s\n      %s\n", coloured(effect, fmt.Sprintf("%-5s", effect)), strings.Join(names[rule], ", "), rule)
+		}
+	}
+}
