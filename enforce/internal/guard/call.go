@@ -21,15 +21,20 @@ type call struct {
 	wraps bool
 }
 
-func readCalls(commands []shell.Command) []call {
-	calls := make([]call, len(commands))
+func readCalls(commands []shell.Command) (own, scripted []call) {
 	for i, command := range commands {
-		calls[i] = readCall(command)
-		if i > 0 && command.Stmt == commands[i-1].Stmt && len(command.Wrappers) > len(commands[i-1].Wrappers) {
-			calls[i-1].wraps = true
+		c := readCall(command)
+		if i+1 < len(commands) {
+			next := commands[i+1]
+			c.wraps = next.Stmt == c.Stmt && next.InFile == c.InFile && len(next.Wrappers) > len(c.Wrappers)
+		}
+		if c.InFile {
+			scripted = append(scripted, c)
+		} else {
+			own = append(own, c)
 		}
 	}
-	return calls
+	return own, scripted
 }
 
 func readCall(command shell.Command) call {

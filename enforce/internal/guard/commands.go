@@ -22,39 +22,41 @@ type rule struct {
 	when     func(*examination, call) bool
 	// does completes a sentence that starts with the program's name.
 	does string
-	// brake marks the rules that the Brakes level asks about.
-	brake bool
 }
 
+// brakeRules apply at both levels.
+var brakeRules = []rule{
+	{"external-deletion", policy.Deny, "rm", (*examination).wipesRootOrHome, "deletes the root or home directory"},
+	{"system-damage", policy.Deny, "", plain(formats), "formats a device"},
+	{"system-damage", policy.Deny, "dd", plain(writesDevice), "overwrites a device"},
+}
+
+// rules apply at the Full level.
 var rules = []rule{
-	{"external-deletion", policy.Deny, "rm", (*examination).wipesRootOrHome, "deletes the root or home directory", true},
-	{"system-damage", policy.Deny, "", plain(formats), "formats a device", true},
-	{"system-damage", policy.Deny, "dd", plain(writesDevice), "overwrites a device", true},
+	{"external-deletion", policy.Deny, "rm", (*examination).deletesOutside, "deletes outside the worktree"},
+	{"system-damage", policy.Deny, "shutdown reboot halt poweroff", nil, "stops the machine"},
+	{"system-damage", policy.Deny, "systemctl loginctl launchctl init telinit", plain(stopsMachine), "stops the machine"},
+	{"system-damage", policy.Deny, "chmod", plain(opensToAll), "lets everyone write"},
+	{"privilege", policy.Deny, "sudo sudoedit doas su sshpass pkexec run0 runuser", nil, "acts as another user"},
+	{"secret-exposure", policy.Deny, "printenv", nil, "prints the environment"},
+	{"secret-exposure", policy.Deny, "env", plain(listsEnvironment), "prints the environment"},
+	{"secret-exposure", policy.Deny, "jq", plain(filtersEnvironment), "reads the environment"},
+	{"secret-exposure", policy.Deny, "gh", plain(printsToken), "prints an access token"},
+	{"code-injection", policy.Deny, "", (*examination).runsDownload, "runs downloaded code"},
+	{"code-injection", policy.Deny, "", plain(preloads), "loads extra code into node"},
+	{"code-injection", policy.Deny, "printf", plain(assignsLoader), "changes where programs are loaded from"},
+	{"remote-mutation", policy.Deny, "terraform tofu terragrunt pulumi", plain(destroys), "destroys infrastructure"},
+	{"remote-mutation", policy.Deny, "gh", plain(sendsAPIBody), "sends a request body to the API"},
 
-	{"external-deletion", policy.Deny, "rm", (*examination).deletesOutside, "deletes outside the worktree", false},
-	{"system-damage", policy.Deny, "shutdown reboot halt poweroff", nil, "stops the machine", false},
-	{"system-damage", policy.Deny, "systemctl loginctl launchctl init telinit", plain(stopsMachine), "stops the machine", false},
-	{"system-damage", policy.Deny, "chmod", plain(opensToAll), "lets everyone write", false},
-	{"privilege", policy.Deny, "sudo sudoedit doas su sshpass pkexec run0 runuser", nil, "acts as another user", false},
-	{"secret-exposure", policy.Deny, "printenv", nil, "prints the environment", false},
-	{"secret-exposure", policy.Deny, "env", plain(listsEnvironment), "prints the environment", false},
-	{"secret-exposure", policy.Deny, "jq", plain(filtersEnvironment), "reads the environment", false},
-	{"secret-exposure", policy.Deny, "gh", plain(printsToken), "prints an access token", false},
-	{"code-injection", policy.Deny, "", (*examination).runsDownload, "runs downloaded code", false},
-	{"code-injection", policy.Deny, "", plain(preloads), "loads extra code into node", false},
-	{"code-injection", policy.Deny, "printf", plain(assignsLoader), "changes where programs are loaded from", false},
-	{"remote-mutation", policy.Deny, "terraform tofu terragrunt pulumi", plain(destroys), "destroys infrastructure", false},
-	{"remote-mutation", policy.Deny, "gh", plain(sendsAPIBody), "sends a request body to the API", false},
-
-	{"external-deletion", policy.Ask, "rm", (*examination).deletesUnknown, "may delete the whole worktree, or outside it", false},
-	{"inline-body", policy.Ask, "curl wget", plain(sendsInlineBody), "sends a request body, which may hold secrets", false},
-	{"dynamic-execution", policy.Ask, shells, plain(startsShell), "starts a nested shell", false},
-	{"dynamic-execution", policy.Ask, "eval source . exec xargs parallel", nil, "runs commands that are put together as it goes", false},
-	{"dynamic-execution", policy.Ask, "find", plain(findActs), "acts on whatever it finds", false},
-	{"dynamic-execution", policy.Ask, "", plain(computedName), "is named by a variable or a substitution", false},
-	{"dynamic-execution", policy.Ask, "", plain(interpretsDocument), "runs a here-document", false},
-	{"shell-state", policy.Ask, stateBuiltins, nil, "changes the state of the shell", false},
-	{"git-global-option", policy.Ask, "git", plain(reconfiguresGit), "is given configuration, which can name programs to run", false},
+	{"external-deletion", policy.Ask, "rm", (*examination).deletesUnknown, "may delete the whole worktree, or outside it"},
+	{"inline-body", policy.Ask, "curl wget", plain(sendsInlineBody), "sends a request body, which may hold secrets"},
+	{"dynamic-execution", policy.Ask, shells, plain(startsShell), "starts a nested shell"},
+	{"dynamic-execution", policy.Ask, "eval source . exec xargs parallel", nil, "runs commands that are put together as it goes"},
+	{"dynamic-execution", policy.Ask, "find", plain(findActs), "acts on whatever it finds"},
+	{"dynamic-execution", policy.Ask, "", plain(computedName), "is named by a variable or a substitution"},
+	{"dynamic-execution", policy.Ask, "", plain(interpretsDocument), "runs a here-document"},
+	{"shell-state", policy.Ask, stateBuiltins, nil, "changes the state of the shell"},
+	{"git-global-option", policy.Ask, "git", plain(reconfiguresGit), "is given configuration, which can name programs to run"},
 }
 
 const stateBuiltins = "export set unset alias unalias trap declare typeset local readonly nameref shopt setopt unsetopt enable hash ulimit umask"
@@ -72,29 +74,24 @@ func (r rule) apply(e *examination, c call) Result {
 	return result
 }
 
-// commandGuards applies every rule to every command.
 func (e *examination) commandGuards() Result {
-	result := e.syntaxGuards()
-	for _, c := range e.calls {
+	return strictest(e.brakes(), e.firstObjection(rules, e.calls), e.declarations())
+}
+
+// brakes denies what is catastrophic, wherever it stands.
+func (e *examination) brakes() Result {
+	return strictest(e.forkBomb(), e.firstObjection(brakeRules, e.everyCall()))
+}
+
+// firstObjection returns the first of the strictest answers that the rules give to the calls.
+func (e *examination) firstObjection(rules []rule, calls []call) (result Result) {
+	for _, c := range calls {
 		for _, r := range rules {
 			if r.effect > result.Effect {
 				result = strictest(result, r.apply(e, c))
 			}
 		}
 	}
-	return result
-}
-
-func (e *examination) brakes() Result {
-	result := e.forkBomb()
-	for _, c := range e.calls {
-		for _, r := range rules {
-			if r.brake {
-				result = strictest(result, r.apply(e, c))
-			}
-		}
-	}
-	result.Effect = min(result.Effect, policy.Ask)
 	return result
 }
 

@@ -106,7 +106,8 @@ func (c call) rewrites() bool {
 
 // history asks about a history change, unless it is one that the upstream could undo.
 func (e *examination) history() Result {
-	if !slices.ContainsFunc(e.Operations, Operation.rewrites) && !slices.ContainsFunc(e.calls, call.rewrites) {
+	calls := e.everyCall()
+	if !slices.ContainsFunc(e.Operations, Operation.rewrites) && !slices.ContainsFunc(calls, call.rewrites) {
 		return Result{}
 	}
 	var vcs VCS
@@ -123,7 +124,7 @@ func (e *examination) history() Result {
 		where = "on a branch with no upstream"
 	case !vcs.Clean:
 		where = "while there are uncommitted changes"
-	case slices.ContainsFunc(e.calls, e.reachesEveryBranch) || slices.ContainsFunc(e.Operations, func(o Operation) bool { return e.reachesFurther(o, vcs) }):
+	case slices.ContainsFunc(calls, e.reachesEveryBranch) || slices.ContainsFunc(e.Operations, func(o Operation) bool { return e.reachesFurther(o, vcs) }):
 		where = "beyond the current branch"
 	default:
 		return Result{}

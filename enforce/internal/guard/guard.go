@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/shell"
@@ -90,6 +92,7 @@ func Check(level Level, r Request) Result {
 	var result Result
 	if level == Brakes {
 		result = e.brakes()
+		result.Effect = min(result.Effect, policy.Ask)
 	} else {
 		result = e.guards()
 	}
@@ -120,7 +123,9 @@ type examination struct {
 	Request
 	// root and home are Worktree and Home with their links resolved.
 	root, home string
-	calls      []call
+	// calls are the line's own commands, and scripted those of the script files that it runs.
+	// A script is a program like any other, which we hold only to the brakes and the rule on history.
+	calls, scripted []call
 }
 
 func examine(r Request) *examination {
@@ -132,7 +137,7 @@ func examine(r Request) *examination {
 		e.Trace = &shell.Trace{Unparsed: true}
 	}
 	if r.Action == "shell" {
-		e.calls = readCalls(e.Trace.Commands)
+		e.calls, e.scripted = readCalls(e.Trace.Commands)
 	}
 	return e
 }
@@ -153,7 +158,7 @@ func (e *examination) limits() Result {
 	switch {
 	case runtime.GOOS == "windows":
 		return ask(category, "the guards do not know the shells and paths of Windows")
-	case len(e.Resources) > maxResources || len(e.calls) > maxResources:
+	case len(e.Resources) > maxResources || e.countCommands() > maxResources:
 		return ask(category, "the request has over %d parts", maxResources)
 	case slices.ContainsFunc(e.Resources, func(line string) bool { return utf8.RuneCountInString(line) > maxCharacters }):
 		return ask(category, "the command has over %d characters", maxCharacters)
@@ -165,6 +170,17 @@ func (e *examination) limits() Result {
 	}
 	return Result{}
 }
+
+// countCommands counts the commands as written, so the body of a loop counts once.
+func (e *examination) countCommands() int {
+	written := map[*syntax.Stmt]bool{}
+	for _, c := range e.calls {
+		written[c.Stmt] = true
+	}
+	return len(written)
+}
+
+func (e *examination) everyCall() []call { return slices.Concat(e.calls, e.scripted) }
 
 func ask(category, format string, args ...any) Result {
 	return Result{Effect: policy.Ask, Category: category, Reason: unknown.Show(fmt.Sprintf(format, args...))}

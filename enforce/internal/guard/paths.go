@@ -113,7 +113,7 @@ func (e *examination) shellPaths() (result Result) {
 		if isDisk(write.Path) && !write.Entry {
 			return deny("system-damage", "the command overwrites the device %q", write.Path)
 		}
-		if write.Redirect {
+		if write.Redirect && !write.InFile {
 			redirected = append(redirected, write.Path)
 		}
 	}

@@ -27,7 +27,9 @@ func (e *examination) static(allowEdits bool) bool {
 	case e.Action == "edit" || e.Action == "write":
 		return allowEdits && all(e.Resources, e.editable)
 	case e.Action == "shell":
-		return e.Trace.Syntax != nil && len(e.calls) > 0 && all(e.Trace.Syntax.Stmts, e.plainStatement) && all(e.calls, e.onlyReads) &&
+		// A script on PATH may bear a reader's name.
+		return e.Trace.Syntax != nil && len(e.calls) > 0 && len(e.scripted) == 0 &&
+			all(e.Trace.Syntax.Stmts, e.plainStatement) && all(e.calls, e.onlyReads) &&
 			all(e.Trace.Reads, func(path string) bool { return path == "/dev/null" || e.holds(e.locate(e.Dir, path)) })
 	}
 	return false

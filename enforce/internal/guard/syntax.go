@@ -27,13 +27,12 @@ func inScripts[T syntax.Node](e *examination, is func(T) bool) bool {
 
 func isPipe(b *syntax.BinaryCmd) bool { return b.Op == syntax.Pipe || b.Op == syntax.PipeAll }
 
-// syntaxGuards covers what is no command of its own.
-func (e *examination) syntaxGuards() Result {
-	result := e.forkBomb()
-	if e.Trace.Syntax != nil && contains(e.Trace.Syntax, func(*syntax.DeclClause) bool { return true }) {
-		result = strictest(result, ask("shell-state", "a declaration changes the state of the shell"))
+// declarations covers export and its kin, which the parser does not take for commands.
+func (e *examination) declarations() Result {
+	if e.Trace.Syntax == nil || !contains(e.Trace.Syntax, func(*syntax.DeclClause) bool { return true }) {
+		return Result{}
 	}
-	return result
+	return ask("shell-state", "a declaration changes the state of the shell")
 }
 
 // forkBomb finds a function that starts itself in a pipeline or in the background.
