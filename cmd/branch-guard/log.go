@@ -2,10 +2,8 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -41,11 +39,11 @@ func runLog(c *cli.Context) error {
 	if c.Int("limit") < 0 {
 		return usageError(c, "--limit must not be negative")
 	}
-	dir, err := directory(c)
+	guard, err := newGuard(c)
 	if err != nil {
 		return err
 	}
-	entries, err := enforce.New(enforce.Options{Dir: dir, Env: os.Environ()}).Log(c.Int("limit"))
+	entries, err := guard.Log(c.Int("limit"))
 	if err != nil {
 		return err
 	}
@@ -53,7 +51,7 @@ func runLog(c *cli.Context) error {
 		return printLog(c.App.Writer, entries)
 	}
 	for _, entry := range entries {
-		if err := json.NewEncoder(c.App.Writer).Encode(entry); err != nil {
+		if err := printJSON(c.App.Writer, entry); err != nil {
 			return err
 		}
 	}
@@ -76,7 +74,7 @@ func printLog(w io.Writer, entries []enforce.LogEntry) error {
 	for _, entry := range entries {
 		when := entry.Time.Local().Format(time.DateTime)
 		for _, f := range entry.Findings {
-			row(when, entry.Front, entry.Event, strings.Join(append([]string{f.Name}, f.Forms...), ":"), f.Branch, f.Repository, f.Rule)
+			row(when, entry.Front, entry.Event, operationName(f.Operation), f.Branch, f.Repository, f.Rule)
 		}
 		if entry.Omitted > 0 {
 			row(when, entry.Front, entry.Event, fmt.Sprintf("(%d more)", entry.Omitted), "", "", "")
