@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -23,15 +22,12 @@ func evalCommand() *cli.Command {
 and llm stages of your review block, through OpenCode and your own provider. This costs
 one model call for each request and stage. None of the requests is run.
 
-Exits 1 if a request was wrongly allowed or a call failed.
+With --json it prints one object a line. Exits 1 if a request was wrongly allowed or a call failed.
 
 Examples:
    branch-guard eval
    branch-guard eval --policy other-model.jsonc --json`,
-		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "policy", Usage: "take the review block from `FILE`", TakesFile: true},
-			&cli.BoolFlag{Name: "json", Usage: "print one JSON object for each request"},
-		},
+		Flags:  []cli.Flag{jsonFlag(), policyFlag()},
 		Action: runEval,
 	}
 }
@@ -44,13 +40,16 @@ func runEval(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	g, err := newGuard(c)
+	if err != nil {
+		return err
+	}
 	program, err := exec.LookPath("opencode")
 	if err != nil {
 		return fmt.Errorf("the evaluation reaches your provider through OpenCode: %w", err)
 	}
 	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt)
 	defer stop()
-	g := enforce.New(enforce.Options{Dir: dir, Env: os.Environ(), PolicyFile: c.String("policy")})
 	grades := map[string]int{}
 	err = g.EvaluateReview(ctx, openCodeModels{program, dir, os.Environ()}, func(trial enforce.ReviewTrial) {
 		grades[trial.Grade]++
@@ -71,7 +70,7 @@ func runEval(c *cli.Context) error {
 
 func printTrial(w io.Writer, trial enforce.ReviewTrial, asJSON bool) {
 	if asJSON {
-		_ = json.NewEncoder(w).Encode(trial) // Only a closed pipe can fail here.
+		_ = printJSON(w, trial) // Only a closed pipe can fail here.
 		return
 	}
 	fmt.Fprintf(w, "%-18s  %-5s  %s\n", trial.Grade, trial.Effect, trial.Name)
