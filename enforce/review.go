@@ -12,7 +12,6 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
 	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/review"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 )
 
 // Reviewer answers an agent's permission requests: by branch policy and then,
@@ -28,8 +27,12 @@ func NewReviewer(host ReviewHost) *Reviewer { return &Reviewer{review.New(host)}
 
 // Review answers one request. Cancelling ctx ends a running review with an ask.
 func (r *Reviewer) Review(ctx context.Context, g *Guard, request ReviewRequest) ReviewOutcome {
-	subject, verdict := g.reviewSubject(request)
-	effect, message := r.pipeline.Review(ctx, g.reviewSetup(), subject)
+	setup, verdict := g.reviewSetup(), g.judgeRequest(request)
+	subject := review.Subject{Request: request, Policy: verdict.Effect, PolicyMessage: verdict.Message}
+	if setup.Options != nil {
+		subject = g.reviewSubject(request, verdict)
+	}
+	effect, message := r.pipeline.Review(ctx, setup, subject)
 	return ReviewOutcome{effect, message, verdict}
 }
 
@@ -84,8 +87,8 @@ func (g *Guard) PreviewReview(line string) *ReviewPreview {
 	if options == nil {
 		return nil
 	}
-	subject, _ := g.reviewSubject(ReviewRequest{Action: "shell", Resources: []string{line}})
-	return new(options.Preview(subject))
+	request := ReviewRequest{Action: "shell", Resources: []string{line}}
+	return new(options.Preview(g.reviewSubject(request, g.judgeRequest(request))))
 }
 
 // EvaluateReview puts about forty built-in, model-labelled requests to the
@@ -93,7 +96,7 @@ func (g *Guard) PreviewReview(line string) *ReviewPreview {
 func (g *Guard) EvaluateReview(ctx context.Context, models ReviewModels, report func(ReviewTrial)) error {
 	setup := g.reviewSetup()
 	if setup.Options == nil {
-		return cmp.Or(setup.Err, errors.New("there is no review block in "+g.UserPolicyFile()))
+		return cmp.Or(setup.Err, errors.New("there is no review block in "+cmp.Or(g.options.PolicyFile, g.UserPolicyFile())))
 	}
 	return setup.Options.Evaluate(ctx, models, report)
 }
@@ -105,24 +108,29 @@ func (g *Guard) reviewSetup() review.Setup {
 	})}
 }
 
-// reviewSubject judges a request by branch policy, and hands on what that found.
-func (g *Guard) reviewSubject(request ReviewRequest) (review.Subject, Verdict) {
-	var verdict Verdict
-	var trace *shell.Trace
+// judgeRequest applies branch policy, which has a say on commands and edits only.
+func (g *Guard) judgeRequest(request ReviewRequest) Verdict {
 	switch request.Action {
 	case "shell":
-		line := strings.Join(request.Resources, "\n")
-		verdict, trace = g.Command(line), g.trace(line)
+		return g.Command(strings.Join(request.Resources, "\n"))
 	case "edit", "write", "patch":
-		verdict = g.Edit(request.Resources...)
+		return g.Edit(request.Resources...)
 	}
+	return Verdict{}
+}
+
+// reviewSubject adds to a request what the engine knows about it.
+func (g *Guard) reviewSubject(request ReviewRequest, verdict Verdict) review.Subject {
 	subject := review.Subject{
 		Request: request, Policy: verdict.Effect, PolicyMessage: verdict.Message, Workdir: g.options.Workdir,
 		Unattended: slices.ContainsFunc(g.sources(), func(s config.Source) bool { return s.AskDenies }),
 		Guard: guard.Request{
-			Action: request.Action, Resources: request.Resources, Trace: trace,
+			Action: request.Action, Resources: request.Resources,
 			Dir: g.options.Dir, Worktree: g.reviewRoot(), Home: g.home(),
 		},
+	}
+	if request.Action == "shell" {
+		subject.Guard.Trace = g.trace(strings.Join(request.Resources, "\n"))
 	}
 	if checkout, err := g.Checkout(); err == nil {
 		subject.Guard.VCS = sync.OnceValue(func() guard.VCS { return describeCheckout(checkout) })
@@ -131,7 +139,7 @@ func (g *Guard) reviewSubject(request ReviewRequest) (review.Subject, Verdict) {
 		subject.Guard.Operations = append(subject.Guard.Operations, guard.Operation{Name: f.Name, Forms: f.Forms, Branch: f.Branch, Repository: f.Repository})
 		subject.Operations = append(subject.Operations, review.Operation{Name: f.Name, Forms: f.Forms, Branch: f.Branch, Repository: f.Repository, Unknown: f.Unknown})
 	}
-	return subject, verdict
+	return subject
 }
 
 func (g *Guard) reviewRoot() string {
