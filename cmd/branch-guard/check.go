@@ -23,6 +23,7 @@ func checkCommand() *cli.Command {
 		Usage:     "judge one shell command and show why, without running it",
 		ArgsUsage: "-- 'COMMAND'",
 		Description: `Exits 0 for allow, 1 for deny, 3 for ask and 2 for a usage error. A COMMAND of - is read from standard input.
+With a review block it also shows what the guards and the static stage say; the exit code stays the policy's.
 
 Examples:
    branch-guard check -- 'git switch main && git commit -m fix'
@@ -42,11 +43,15 @@ func runCheck(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	verdict := guard.Command(line)
+	verdict, report := guard.Command(line), previewReview(guard, line)
 	if c.Bool("json") {
-		err = printJSON(c.App.Writer, verdict)
+		err = printJSON(c.App.Writer, struct {
+			enforce.Verdict
+			Review *reviewReport `json:"review,omitempty"`
+		}{verdict, report})
 	} else {
 		printVerdict(c.App.Writer, verdict)
+		report.print(c.App.Writer)
 	}
 	if code := map[enforce.Effect]int{enforce.Deny: exitDenied, enforce.Ask: exitAsk}[verdict.Effect]; code != 0 {
 		return cli.Exit("", code)

@@ -41,7 +41,7 @@ func runStatus(c *cli.Context) error {
 	if c.Bool("json") {
 		err = printJSON(c.App.Writer, status)
 	} else {
-		printPlace(c.App.Writer, status, sources)
+		printPlace(c.App.Writer, status, sources, guard.ReviewConfig())
 		printRules(c.App.Writer, status.Findings)
 	}
 	for _, source := range sources {
@@ -52,7 +52,7 @@ func runStatus(c *cli.Context) error {
 	return err
 }
 
-func printPlace(w io.Writer, status enforce.Status, sources []enforce.Source) {
+func printPlace(w io.Writer, status enforce.Status, sources []enforce.Source, review enforce.ReviewConfig) {
 	line := func(label, value string) { fmt.Fprintf(w, "%-11s %s\n", label+":", enforce.Printable(value)) }
 	line("repository", cmp.Or(status.Repository, "none"))
 	if status.Repository != "" {
@@ -67,6 +67,12 @@ func printPlace(w io.Writer, status enforce.Status, sources []enforce.Source) {
 		for _, warning := range source.Warnings {
 			line("warning", warning)
 		}
+	}
+	if review.Active {
+		line("review", review.Summary+" ("+review.Source+")")
+	}
+	for _, fault := range reviewFaults(review) {
+		line("review", fault)
 	}
 }
 
