@@ -17,6 +17,7 @@ var helpers = map[string][]string{
 	"rebase":      {"am", "commit", "merge", "reset", "stash"},
 	"cherry-pick": {"commit", "reset"},
 	"revert":      {"commit", "reset"},
+	"subtree":     {"merge", "reset"},
 	"stash":       {"checkout", "reset"},
 	"worktree":    {"branch", "reset", "update-ref"},
 }
@@ -49,6 +50,11 @@ func runningCommand(env environment) command {
 	var c command
 	for ancestor := range process.Ancestors() {
 		git, isGit := parseInvocation(ancestor)
+		if c.name != "" && !isGit && len(ancestor.Args) > 1 {
+			// Some commands are scripts, and stand behind the name of their shell.
+			ancestor.Args = ancestor.Args[1:]
+			git, _ = parseInvocation(ancestor)
+		}
 		switch {
 		case c.name == "" && isGit:
 			c = command{git, git}

@@ -16,7 +16,7 @@ func (h *hook) push() (change, error) {
 	var named []enforce.Operation
 	if h.command.is("push") {
 		// The engine knows whether such a word is the option or another option's value.
-		if named = h.named(); len(named) == 0 && (h.command.has("--dry-run") || h.command.hasLetter("n")) {
+		if named, _ = h.named(); len(named) == 0 && (h.command.has("--dry-run") || h.command.hasLetter("n")) {
 			return change{}, nil
 		}
 	}

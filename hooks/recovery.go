@@ -28,8 +28,8 @@ func (h *hook) aftermath(update refUpdate) (state, remedy string) {
 		return "Git has already put your uncommitted changes aside", "git rebase --quit && git stash pop"
 	case h.event == preRebase || h.event == prePush || git.is("commit"):
 		return "", ""
-	case h.rebasing() && moving:
-		return "The rebase is left unfinished; its result can be kept as a new branch", "git branch rebased-" + shortID(update.to) + " " + shortID(update.to) + " && git rebase --abort"
+	case moving && (h.rebasing() || h.endsAppliedRebase()):
+		return h.aftermathOfRebase(update)
 	case h.rebasing():
 		return "The rebase is left unfinished", "git rebase --abort"
 	case git.has("--continue", "--resolved"):
@@ -48,6 +48,19 @@ func (h *hook) aftermath(update refUpdate) (state, remedy string) {
 	return "", ""
 }
 
+// aftermathOfRebase keeps the commits that the rebase has made, which may hold resolved conflicts.
+func (h *hook) aftermathOfRebase(update refUpdate) (state, remedy string) {
+	undo := "git rebase --abort"
+	if h.endsAppliedRebase() {
+		undo = "git rebase --quit && git switch " + quote(update.branch)
+		if h.inGitDir("rebase-apply/autostash") {
+			undo += " && git stash pop"
+		}
+	}
+	id := shortID(update.to)
+	return "The rebase is left unfinished; its result can be kept as a new branch", "git branch rebased-" + id + " " + id + " && " + undo
+}
+
 // aftermathOfMove covers the commands that change files first and the branch last.
 func (h *hook) aftermathOfMove(update refUpdate) (state, remedy string) {
 	git := h.command
@@ -56,7 +69,7 @@ func (h *hook) aftermathOfMove(update refUpdate) (state, remedy string) {
 	if _, err := os.Stat(strandedLog); err == nil && git.is("branch") && update.to == "" {
 		return "Git has already moved the branch's reflog aside", "mv " + quote(strandedLog) + " " + quote(filepath.Join(logs, headsPrefix, update.branch))
 	}
-	if update.to == "" || !git.is("reset", "checkout", "switch", "merge", "pull") || git.has("--soft") || git.runner.is("fetch") {
+	if update.to == "" || !git.is("reset", "checkout", "switch", "merge", "pull", "subtree") || git.has("--soft") || git.runner.is("fetch") {
 		return "", ""
 	}
 	head, err := h.git("rev-parse", "--verify", "--quiet", "HEAD")

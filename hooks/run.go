@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
@@ -123,54 +123,13 @@ func (h *hook) decide(read func(*hook) (change, error)) error {
 	if len(found.operations) == 0 {
 		return nil
 	}
-	if err := h.settle(found, h.judge(found.operations)); err != nil {
+	if err := h.settle(found, h.judge(found)); err != nil {
 		return err
 	}
 	if found.branch != "" {
 		h.writePass(found.branch)
 	}
 	return nil
-}
-
-func (h *hook) judge(operations []enforce.Operation) enforce.Verdict {
-	// By the time of a transaction, the work tree may hold the policy of a commit that is then refused.
-	if h.event != referenceTransaction {
-		_ = h.guard.RememberPolicy() // The verdict does not depend on the copy.
-	}
-	verdict := h.guard.Judge(operations...)
-	if verdict.Effect == enforce.Allow || h.env.startedByAgent() {
-		return verdict
-	}
-	return enforce.New(enforce.Options{Dir: h.Dir, Env: h.env, Person: true}).Judge(operations...)
-}
-
-// named returns what the engine makes of the command's arguments. It leaves out
-// what they do not settle, as with update-ref --stdin, since the hooks get to see that.
-func (h *hook) named() []enforce.Operation {
-	if h.command.name == "" {
-		return nil
-	}
-	return slices.DeleteFunc(h.guard.Git(h.command.argv()), func(op enforce.Operation) bool {
-		return strings.Contains(op.Name+op.Branch, "*")
-	})
-}
-
-// movers are the operations that can explain why a branch moves.
-var movers = []string{"cherry-pick", "commit", "fetch", "merge", "pull", "rebase", "reset", "revert"}
-
-func moves(operations []enforce.Operation, branch string) bool {
-	return slices.ContainsFunc(operations, func(op enforce.Operation) bool {
-		return op.Branch == branch && slices.Contains(movers, op.Name)
-	})
-}
-
-// namedOr returns the command's operations, and name too if they do not explain why branch moves.
-func (h *hook) namedOr(name, branch string) change {
-	named := h.named()
-	if moves(named, branch) {
-		return change{operations: named, branch: branch}
-	}
-	return change{operations: append(named, h.operation(name, branch))}
 }
 
 func (h *hook) operation(name, branch string, forms ...string) enforce.Operation {
@@ -188,4 +147,23 @@ func (h *hook) arg(i int) string {
 func (h *hook) inGitDir(name string) bool {
 	_, err := os.Stat(filepath.Join(h.checkout.GitDir, name))
 	return err == nil
+}
+
+// stateFile returns the text of such a file, or nothing.
+func (h *hook) stateFile(name string) string {
+	content, _ := os.ReadFile(filepath.Join(h.checkout.GitDir, name))
+	return strings.TrimSpace(string(content))
+}
+
+func (h *hook) isAncestor(ancestor, descendant string) bool {
+	_, err := h.git("merge-base", "--is-ancestor", ancestor, descendant)
+	return err == nil
+}
+
+// git asks about objects, which the engine does not read. A plain commit or push does not need it.
+func (h *hook) git(args ...string) (string, error) {
+	cmd := exec.Command("git", args...)
+	cmd.Dir, cmd.Env = h.Dir, h.Env
+	output, err := cmd.Output()
+	return strings.TrimSpace(string(output)), err
 }

@@ -3,7 +3,6 @@ package hooks
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -92,14 +91,23 @@ func (h *hook) explain(updates []refUpdate) change {
 	if len(updates) == 0 || h.renamesToItself(updates[0].branch) {
 		return change{}
 	}
-	named := h.named()
+	if h.endsAppliedRebase() {
+		return change{operations: []enforce.Operation{h.appliedRebase(updates[0].branch)}, update: updates[0]}
+	}
+	named, open := h.named()
 	if len(named) == 0 && h.command.is(abortable...) && h.command.has("--abort") {
 		return change{}
 	}
+	explained := slices.Clip(named)
 	var found change
 	for _, update := range updates {
 		switch {
-		case moves(named, update.branch):
+		case len(open) > 0 && update.from != "":
+			for _, op := range open {
+				op.Branch = update.branch
+				named = append(named, op)
+			}
+		case moves(explained, update.branch):
 			found.branch = update.branch
 		case update.from != "":
 			named = append(named, h.updateByShape(update))
@@ -124,58 +132,4 @@ func (h *hook) renamesToItself(branch string) bool {
 		names = append(names, current)
 	}
 	return slices.Equal(names, []string{branch, branch})
-}
-
-// updateByShape names an update that the command's arguments do not explain.
-func (h *hook) updateByShape(update refUpdate) enforce.Operation {
-	if h.command.is("receive-pack") {
-		return h.operation("push", update.branch, h.pushForms(update.from, update.to)...)
-	}
-	name := h.nameByShape(update)
-	op := h.operation(name, update.branch)
-	current, _ := h.checkout.Branch()
-	op.ByName = name == "reset" && update.branch != current
-	return op
-}
-
-func (h *hook) nameByShape(update refUpdate) string {
-	current, _ := h.checkout.Branch()
-	switch {
-	case update.to == "":
-		return "reset"
-	case h.isUpstream(update.branch, update.to) && h.isAncestor(update.from, update.to):
-		if update.branch == current {
-			return "pull"
-		}
-		return "fetch"
-	case update.branch != current:
-		return "reset"
-	case h.rebasing():
-		if onto, _ := os.ReadFile(filepath.Join(h.checkout.GitDir, "rebase-merge", "onto")); h.isUpstream(current, strings.TrimSpace(string(onto))) {
-			return "pull"
-		}
-		return "rebase"
-	case h.env.get("GIT_INDEX_FILE") != "" || h.isChild(update):
-		return h.commitByShape()
-	}
-	return "reset"
-}
-
-// isChild reports whether the update adds one commit to the branch.
-func (h *hook) isChild(update refUpdate) bool {
-	parent, _ := h.git("rev-parse", "--verify", "--quiet", update.to+"^")
-	return parent == update.from
-}
-
-func (h *hook) isAncestor(ancestor, descendant string) bool {
-	_, err := h.git("merge-base", "--is-ancestor", ancestor, descendant)
-	return err == nil
-}
-
-// git asks about objects, which the engine does not read. No usual path needs it.
-func (h *hook) git(args ...string) (string, error) {
-	cmd := exec.Command("git", args...)
-	cmd.Dir, cmd.Env = h.Dir, h.Env
-	output, err := cmd.Output()
-	return strings.TrimSpace(string(output)), err
 }

@@ -1,0 +1,70 @@
+package hooks
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+// judge asks the engine, by the policy that stood when the command began and that binds whoever gave it.
+func (h *hook) judge(found change) enforce.Verdict {
+	before := h.commitOfReplacedPolicy(found)
+	if before == "" && h.event != referenceTransaction {
+		_ = h.guard.RememberPolicy() // The verdict does not depend on the copy.
+	}
+	judgeWith := func(guard *enforce.Guard) enforce.Verdict {
+		if checkout, err := guard.Checkout(); err == nil && before != "" {
+			checkout.UseCommittedPolicy(before)
+		}
+		return guard.Judge(found.operations...)
+	}
+	verdict := judgeWith(h.guard)
+	if verdict.Effect == enforce.Allow || h.env.startedByAgent() {
+		return verdict
+	}
+	return judgeWith(enforce.New(enforce.Options{Dir: h.Dir, Env: h.env, Person: true}))
+}
+
+// commitOfReplacedPolicy returns the commit that the command began on, if it has since changed the policy's
+// file. Otherwise reverting the commit that protected a branch would be judged as if it were already done.
+func (h *hook) commitOfReplacedPolicy(found change) string {
+	if !h.hasChangedFiles(found) {
+		return ""
+	}
+	start := "HEAD"
+	if h.endsAppliedRebase() {
+		start = headsPrefix + found.update.branch
+	} else if branch, _ := h.checkout.Branch(); branch != "" {
+		start = headsPrefix + branch
+	}
+	commit, _ := h.checkout.Ref(start)
+	if commit == "" {
+		return ""
+	}
+	args := []string{"diff-index", "--cached", "--quiet", commit, "--", ":/" + enforce.PolicyFileName}
+	if _, err := os.Stat(filepath.Join(h.checkout.Root, enforce.PolicyFileName)); err != nil {
+		args = append(args, ":/opencode.json*", ":/.opencode/opencode.json*")
+	}
+	_, err := h.git(args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return commit
+	}
+	return ""
+}
+
+// hasChangedFiles reports whether the command may have written to the work tree ahead of this hook.
+func (h *hook) hasChangedFiles(found change) bool {
+	git := h.command
+	switch {
+	case h.event != preCommit && h.event != prepareCommitMsg && found.update == (refUpdate{}):
+		return false
+	case git.has("--continue", "--resolved"):
+		return false // What is staged is the user's own work.
+	case git.is("reset"):
+		return git.has("--hard", "--keep", "--merge")
+	}
+	return git.is("am", "checkout", "cherry-pick", "merge", "pull", "rebase", "revert", "switch")
+}

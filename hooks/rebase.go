@@ -1,0 +1,71 @@
+package hooks
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+// rebase reads pre-rebase, whose arguments are the upstream and, if one was given, what to rebase.
+func (h *hook) rebase() (change, error) {
+	branch, err := h.checkout.Branch()
+	if given := h.arg(1); given != "" && given != "HEAD" {
+		var id string
+		if id, err = h.checkout.Ref(headsPrefix + given); id == "" {
+			given = "" // A commit is rebased on a detached HEAD.
+		}
+		branch = given
+	}
+	if err != nil {
+		return change{}, err
+	}
+	if h.command.name == "" && h.isUpstream(branch, h.arg(0)) {
+		return change{operations: []enforce.Operation{h.operation("pull", branch)}}, nil
+	}
+	return h.namedOr("rebase", branch), nil
+}
+
+func (h *hook) rebasing() bool {
+	return h.inGitDir("rebase-merge") || h.inGitDir("rebase-apply/head-name")
+}
+
+// stackedBranches returns the other branches that a running rebase --update-refs will move.
+func (h *hook) stackedBranches() []string {
+	var branches []string
+	for line := range strings.SplitSeq(h.stateFile("rebase-merge/update-refs"), "\n") {
+		if branch, ok := strings.CutPrefix(line, headsPrefix); ok {
+			branches = append(branches, branch)
+		}
+	}
+	return branches
+}
+
+// withStackedBranches takes the other branches from git's own list. Once a
+// rebase has begun, an argument such as HEAD~3 no longer means what it did.
+func (h *hook) withStackedBranches(named []enforce.Operation) []enforce.Operation {
+	current, _ := h.checkout.Branch()
+	named = slices.DeleteFunc(named, func(op enforce.Operation) bool { return op.Branch != current })
+	for _, branch := range h.stackedBranches() {
+		named = append(named, h.operation("rebase", branch))
+	}
+	return named
+}
+
+// endsAppliedRebase spots a rebase --apply that has met no conflict. Git has then not written down whose rebase it is.
+func (h *hook) endsAppliedRebase() bool {
+	return h.inGitDir("rebase-apply/rebasing") && !h.inGitDir("rebase-apply/head-name") &&
+		(h.command.runner.is("rebase") || h.command.name == "")
+}
+
+// appliedRebase names such a rebase of branch.
+func (h *hook) appliedRebase(branch string) enforce.Operation {
+	git := h.command.runner
+	onto := append(git.operands(), "@{u}")[0]
+	// A pull always gives --onto; from anyone else it may drop commits.
+	transplants := !h.command.is("pull") && slices.ContainsFunc(git.args, func(arg string) bool { return strings.HasPrefix(arg, "--on") })
+	if git.name != "" && !transplants && h.isUpstream(branch, onto) {
+		return h.operation("pull", branch)
+	}
+	return h.operation("rebase", branch)
+}
