@@ -1,0 +1,198 @@
+package hooks_test
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/hooks"
+	"github.com/branch-guard/branch-guard/testdata/scratch"
+)
+
+const askOnMain = `{"default": {"allow": ["*"]},
+	"branches": {"main": {"allow": ["branch", "checkout", "switch"], "ask": ["commit", "merge", "push", "rebase", "reset", "cherry-pick"], "deny": ["revert"]}}}`
+
+// history leaves work on main, level with the remote. feat is two commits ahead of
+// main, side has diverged from it, and clash has too, in a file that main changed.
+const history = `
+record() { echo "$2" >"$1"; git add "$1"; git commit -qm "$2"; }
+git init -q --bare --template= -b main origin.git
+git -C origin.git config receive.denyDeleteCurrent ignore
+git init -q --template= -b main work
+cd work
+git remote add origin ../origin.git
+git config pull.rebase false
+record notes first
+git switch -qc side; record side1 side1; record side2 side2
+git switch -qc clash main; record second clash
+git switch -q main; record second second
+git switch -qc feat; record feat1 feat1; record feat2 feat2
+git switch -q main
+git push -qu origin main feat side
+`
+
+// remoteAhead moves the remote's main forward to feat.
+const remoteAhead = "git -C ../origin.git branch -f main feat; "
+
+// unseen swaps in hooks that cannot see git's arguments, as on Windows.
+const unseen = "cp .git/unseen/* .git/hooks; "
+
+// orphan runs a program once its parent has gone, so that git is not among its ancestors.
+const orphan = `#!/bin/sh
+exec 3<&0
+exit "$(sh -c '(while kill -0 $$ 2>/dev/null; do sleep 0.01; done; "$@" <&3 >&2; echo $?) &' sh '%s' "$@"; :)"
+`
+
+// sandbox is a box whose repository, work, is guarded.
+type sandbox struct{ *scratch.Box }
+
+// A format is the environment that makes git create one kind of repository.
+type format map[string]string
+
+// formats returns today's default format, and as much of git 3.0's as this git has.
+func formats() map[string]format {
+	return map[string]format{
+		"classic": {"GIT_DEFAULT_HASH": "sha1", "GIT_DEFAULT_REF_FORMAT": "files"},
+		"next":    {"GIT_DEFAULT_HASH": "sha256", "GIT_DEFAULT_REF_FORMAT": "reftable"},
+	}
+}
+
+func guarded(t testing.TB, policy string) sandbox { return guardedIn(t, formats()["classic"], policy) }
+
+func guardedIn(t testing.TB, f format, policy string) sandbox {
+	t.Helper()
+	s := sandbox{scratch.New(t)}
+	for name, value := range f {
+		s.Setenv(name, value)
+	}
+	s.Must(".", history+"mkdir .git/branch-guard .git/info; echo "+enforce.PolicyFileName+" >.git/info/exclude")
+	s.Write("work/"+enforce.PolicyFileName, policy)
+	s.install(scratch.Binary(t))
+	s.Write("orphan", fmt.Sprintf(orphan, scratch.Binary(t)))
+	s.writeStubs("work/.git/unseen/", s.Path("orphan"))
+	return s
+}
+
+func (s sandbox) install(binary string) { s.writeStubs("work/.git/hooks/", binary) }
+
+func (s sandbox) writeStubs(dir, binary string) {
+	for _, event := range hooks.Events() {
+		s.Write(dir+event, string(hooks.Stub{Event: event, Binary: binary}.Script()))
+	}
+}
+
+// inEachFormat runs test on a copy of one guarded repository for each case and format.
+func inEachFormat[Case any](t *testing.T, cases []Case, name func(Case) string, test func(*testing.T, sandbox, Case)) {
+	for label, f := range formats() {
+		original := guardedIn(t, f, scratch.ProtectMain)
+		for _, c := range cases {
+			t.Run(label+"/"+name(c), func(t *testing.T) {
+				t.Parallel()
+				s := sandbox{scratch.New(t)}
+				s.Must(original.Root, "cp -R work origin.git '"+s.Root+"'")
+				test(t, s, c)
+			})
+		}
+	}
+}
+
+// prepare runs a script in work that the hooks do not see.
+func (s sandbox) prepare(script string) {
+	s.T.Helper()
+	s.Must("work", "export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=/dev/null\n"+script)
+}
+
+// mains returns where main stands, here and at the remote.
+func (s sandbox) mains() string {
+	return s.Must(".", "for repo in work origin.git; do echo $repo; git -C $repo for-each-ref refs/heads/main; done")
+}
+
+// refused runs a script that has to fail, say every phrase and leave main alone.
+func (s sandbox) refused(script string, phrases ...string) string {
+	s.T.Helper()
+	before := s.mains()
+	result := s.Sh("work", script)
+	if result.Code == 0 || s.mains() != before {
+		s.T.Fatalf("%s was not refused: exit %d\n%s", script, result.Code, result.Output())
+	}
+	s.says(result.Output(), phrases...)
+	return result.Output()
+}
+
+func (s sandbox) says(output string, phrases ...string) {
+	s.T.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(output, phrase) {
+			s.T.Errorf("no %q in:\n%s", phrase, output)
+		}
+	}
+}
+
+func (s sandbox) guard() *enforce.Guard {
+	return enforce.New(enforce.Options{Dir: s.Path("work"), Env: s.Env})
+}
+
+// logged returns the events in the log, joined by spaces.
+func (s sandbox) logged() string {
+	s.T.Helper()
+	entries, err := s.guard().Log(0)
+	if err != nil {
+		s.T.Fatal(err)
+	}
+	var events []string
+	for _, entry := range entries {
+		events = append(events, entry.Event)
+	}
+	return strings.Join(events, " ")
+}
+
+// session is what happened on a terminal.
+type session struct {
+	screen  string
+	prompts int
+	code    int
+}
+
+// onTerminal runs a script in work on a real terminal, and types answer at every prompt.
+func (s sandbox) onTerminal(script, answer string) session {
+	s.T.Helper()
+	cmd := exec.Command("bash", "-c", "branch-guard() { '"+scratch.Binary(s.T)+"' \"$@\"; }\n"+script)
+	cmd.Dir, cmd.Env = s.Path("work"), append([]string{"GIT_PAGER=cat", "TERM=dumb"}, s.Env...)
+	terminal, err := pty.Start(cmd)
+	if err != nil {
+		s.T.Fatal(err)
+	}
+	defer terminal.Close()
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+
+	var screen bytes.Buffer
+	var result session
+	for {
+		if n, _ := io.CopyN(&screen, terminal, 1); n == 0 {
+			break
+		}
+		if bytes.HasSuffix(screen.Bytes(), []byte("[y/N] ")) {
+			result.prompts++
+			if _, err := terminal.WriteString(answer); err != nil {
+				s.T.Fatal(err)
+			}
+		}
+	}
+	_ = cmd.Wait()
+	result.screen, result.code = strings.ReplaceAll(screen.String(), "\r\n", "\n"), cmd.ProcessState.ExitCode()
+	return result
+}
+
+func (got session) expect(t *testing.T, prompts int, succeeds bool) {
+	t.Helper()
+	if got.prompts != prompts || (got.code == 0) != succeeds {
+		t.Fatalf("%d prompts and exit %d, want %d and success %v:\n%s", got.prompts, got.code, prompts, succeeds, got.screen)
+	}
+}
