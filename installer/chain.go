@@ -40,17 +40,17 @@ func (j *job) planChain() {
 	neighbours, displacedAny := j.files.List(j.gitHooksDir()), false
 	for _, event := range j.events() {
 		slot, next := filepath.Join(j.gitHooksDir(), event), ""
-		if isLefthookScript(j.files.Read(slot)) {
+		if j.files.Runs(slot) && isLefthookScript(j.files.Read(slot)) {
 			continue
 		}
-		if isPreCommitScript(j.files.Read(slot)) {
+		if j.files.Runs(slot) && isPreCommitScript(j.files.Read(slot)) {
 			slot += preCommitSuffix
 		}
 		if j.files.Get(slot) != nil {
 			next, displacedAny = filepath.Join(j.displacedDir(), event), true
 			j.files.Move(slot, next)
 			if !exists(next) {
-				j.note("Your %s hook runs after the guard, and is now %s.", event, j.short(next))
+				j.note("Your %s hook is now %s, and the guard hands over to it.", event, j.short(next))
 			}
 		} else if event == prePush {
 			next = filepath.Join(j.nextDir(), event)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -77,6 +78,9 @@ func Install(ctx context.Context, options Options) (summary string, err error) {
 			j.note("The policy could not be copied for branches that lack it: %s", err)
 		}
 	}
+	if !j.DryRun && !j.Global && j.covers(Git) {
+		j.proveHooks()
+	}
 	summary = j.changeList("Already installed: nothing to change.") + j.protection() + j.noteList()
 	if len(j.problems) > 0 {
 		return summary, errors.New("the guard is not complete:\n" + strings.Join(j.problems, "\n"))
@@ -138,7 +142,9 @@ func (j *job) apply() error {
 			continue
 		}
 		lock, err := os.OpenFile(change.Path+".lock", os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-		if err != nil {
+		if errors.Is(err, fs.ErrExist) {
+			return fmt.Errorf("%s.lock exists: remove it if no git is running; nothing was changed", change.Path)
+		} else if err != nil {
 			return fmt.Errorf("cannot lock git's configuration: %w; nothing was changed", err)
 		}
 		_ = lock.Close()

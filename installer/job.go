@@ -33,6 +33,8 @@ type job struct {
 	damage error
 	// tracked holds the paths of OpenCode's files that are in git.
 	tracked map[string]bool
+	// releases holds what each program has said to --version.
+	releases map[string][]int
 	// pluginFrom says where OpenCode gets the plugin, when that makes our copy unnecessary.
 	pluginFrom string
 
@@ -43,7 +45,7 @@ func newJob(ctx context.Context, options Options) (*job, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	j := &job{Options: options, ctx: ctx, tracked: map[string]bool{}}
+	j := &job{Options: options, ctx: ctx, tracked: map[string]bool{}, releases: map[string][]int{}}
 	j.Env = usersEnvironment(options.Env)
 	j.guard = j.guardIn(j.Dir)
 	if j.guard.DataDir() == "" || j.guard.UserPolicyFile() == "" {

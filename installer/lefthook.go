@@ -56,6 +56,11 @@ func (j *job) lefthookConfigs(root, base string) (found []string) {
 	return found
 }
 
+// allLefthookConfigs puts first those whose settings win.
+func (j *job) allLefthookConfigs(root string) []string {
+	return slices.Concat(j.lefthookConfigs(root, "lefthook-local"), j.lefthookConfigs(root, "lefthook"))
+}
+
 func (j *job) usesLefthook() bool {
 	for _, worktree := range j.worktrees {
 		if len(j.lefthookConfigs(worktree.Root, "lefthook")) > 0 {
@@ -94,8 +99,7 @@ func (j *job) setLefthook(wanted bool) {
 
 // setLefthookSetting adds the rc setting to the configuration that lefthook keeps for one person's changes.
 func (j *job) setLefthookSetting(root string, wanted bool) {
-	locals := j.lefthookConfigs(root, "lefthook-local")
-	configs := slices.Concat(locals, j.lefthookConfigs(root, "lefthook"))
+	locals, configs := j.lefthookConfigs(root, "lefthook-local"), j.allLefthookConfigs(root)
 	if !wanted || len(configs) == 0 {
 		for _, local := range locals {
 			j.setBlock(local, lefthookSetting, false)

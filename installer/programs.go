@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -69,13 +71,23 @@ func firstLine(text string) string {
 	return line
 }
 
-// release returns the first two numbers that a program prints for --version, or nil.
+// release returns the numbers that a program prints for --version, or nil.
 func (j *job) release(program string) []int {
-	output, _, _ := j.run(j.Dir, nil, program, "--version")
-	numbers := make([]int, 2)
-	digits := strings.TrimLeftFunc(output, func(r rune) bool { return r < '0' || r > '9' })
-	if _, err := fmt.Sscanf(digits, "%d.%d", &numbers[0], &numbers[1]); err != nil {
-		return nil
+	numbers, known := j.releases[program]
+	if !known {
+		output, _, _ := j.run(j.Dir, nil, program, "--version")
+		numbers = versionNumbers(output)
+		j.releases[program] = numbers
+	}
+	return numbers
+}
+
+// versionNumbers returns the parts of the first dotted number in text.
+func versionNumbers(text string) (numbers []int) {
+	for part := range strings.SplitSeq(regexp.MustCompile(`\d+(\.\d+)+`).FindString(text), ".") {
+		if number, err := strconv.Atoi(part); err == nil {
+			numbers = append(numbers, number)
+		}
 	}
 	return numbers
 }

@@ -75,6 +75,12 @@ func (j *job) saveRecord() {
 	}
 	content, _ := json.MarshalIndent(j.record, "", "  ") // Strings and numbers always encode.
 	j.files.Edit(j.recordPath(), append(content, '\n'))
+	// Entries change last, so that even a killed install leaves none that is unrecorded or names a missing plugin.
+	for _, edit := range j.record.Edits {
+		if path := j.pathOf(edit.File); j.files.Read(path) != nil {
+			j.files.Edit(path, j.files.Read(path))
+		}
+	}
 }
 
 // removeState removes the record, and what the hooks and the engine have left beside it.

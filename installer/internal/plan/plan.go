@@ -116,6 +116,12 @@ func (p *Plan) Read(path string) []byte {
 	return nil
 }
 
+// Runs reports whether path will be an executable file, following links.
+func (p *Plan) Runs(path string) bool {
+	file := p.Get(p.follow(path))
+	return file != nil && (file.Mode&0o111 != 0 || runtime.GOOS == "windows")
+}
+
 // Edit changes the content of path, and keeps its permissions, its owner and a link that leads to it.
 func (p *Plan) Edit(path string, content []byte) {
 	path = p.follow(path)

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/branch-guard/branch-guard/installer"
+)
+
+func init() { commands = append(commands, doctorCommand) }
+
+func doctorCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "doctor",
+		Usage: "prove that the hooks and the plugin run, in every worktree, and say how to mend each fault",
+		Description: `Changes nothing, and exits 1 if there is a fault.
+
+Examples:
+   branch-guard doctor
+   branch-guard doctor --only git -C ~/src/app`,
+		Flags:  scopeFlags(),
+		Action: installerAction(installer.Doctor),
+	}
+}

@@ -1,0 +1,83 @@
+package installer_test
+
+import "testing"
+
+func TestDoctorReport(t *testing.T) {
+	s := newSandbox(t)
+	s.install()
+	s.golden("doctor-healthy", s.do("branch-guard doctor"))
+	s.Write("work/opencode.json", `{"plugins": ["-branch-guard"]}`)
+	s.Write(userPolicy, `{"default": {"allow": ["*"]}, "branches": {"origin/main": {"allow": []}}}`)
+	s.golden("doctor-faults", s.fails("git worktree add -q ../second; branch-guard doctor"))
+}
+
+const oldBinary = `rm ~/.local/share/branch-guard/bin/*; cat >~/.local/share/branch-guard/bin/branch-guard <<'END'
+#!/bin/sh
+[ "$1" = serve ] && exec echo '{"id":1,"result":{"version":"0.0.9"}}'
+echo "branch-guard-probe $2 0.0.9"; exit 1
+END
+chmod +x ~/.local/share/branch-guard/bin/*`
+
+func TestDoctorsCommandMends(t *testing.T) {
+	// A fault may differ with configured hooks, which have no file among git's own.
+	for name, c := range map[string]struct{ script, phrase, configuredScript, configuredPhrase string }{
+		"uninstalled":     {script: "branch-guard uninstall", phrase: "hooks     not installed"},
+		"no policy":       {script: "rm -r .branch-guard.jsonc .git/branch-guard/policy", phrase: "there is none"},
+		"outdated binary": {script: oldBinary, phrase: "release 0.0.9, older than"},
+		"missing binary":  {script: `rm ~/.local/share/branch-guard/bin/*; mv ../bin/branch-guard ../tool`, phrase: "bin/branch-guard is missing"},
+		"outdated plugin": {script: "echo >>.opencode/plugins/branch-guard/index.js", phrase: "index.js differs"},
+		"cleaned plugin":  {script: "git clean -qfdx", phrase: "plugin    not installed"},
+		"duplicate":       {script: "branch-guard install --global", phrase: "duplicates"},
+		"original plugin": {script: `echo '{"plugins": ["opencode-branch-guard"]}' >opencode.json`, phrase: "the original plugin"},
+		"missing hook": {"rm .git/hooks/pre-rebase", "pre-rebase: missing",
+			"rm .git/branch-guard/hooks/pre-rebase", "pre-rebase: the guard does not answer"},
+		"hook off": {"chmod -x .git/hooks/pre-push", "pre-push: not executable",
+			"git config hook.branch-guard-pre-push.enabled false", "pre-push: the guard does not answer"},
+		"hooks off": {"git config core.hooksPath /dev/null", "core.hooksPath sends git to /dev/null",
+			"git config hook.pre-push.enabled false", "switched off by hook.pre-push.enabled"},
+		"hook cut short": {"sed -i '2a exit 0' .git/hooks/pre-commit", "the hook just passes",
+			"sed -i '2a exit 0' .git/branch-guard/hooks/pre-commit", "the hook just passes"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSandbox(t)
+			if c.configuredScript != "" && s.hasConfigHooks() {
+				c.script, c.phrase = c.configuredScript, c.configuredPhrase
+			}
+			s.install()
+			s.do(c.script)
+			if name == "missing binary" {
+				s.fails("../tool doctor", c.phrase, "its server does not start")
+				s.do("../tool install; ../tool doctor")
+			} else {
+				s.followMend(c.phrase)
+			}
+			s.wantGuarded()
+		})
+	}
+}
+
+func TestDoctorFindsWhatOnlyTheUserCanMend(t *testing.T) {
+	for name, c := range map[string]struct{ file, content, phrase string }{
+		"invalid policy":     {"work/.branch-guard.jsonc", "{\n\"default\": {\"allow\": [\"comit\"]}}", ".branch-guard.jsonc:2"},
+		"invalid review":     {userPolicy, `{"review": {"classifiers": []}}`, "review    it is off"},
+		"review in project":  {"work/.branch-guard.jsonc", `{"default": {}, "review": {}}`, "is ignored"},
+		"switched off":       {userOpenCode, `{"plugins": ["-*"]}`, "switches it off"},
+		"malformed OpenCode": {"work/opencode.json", `{"plugins": [`, "skips the malformed opencode.json"},
+		"OpenCode V1":        {"bin/opencode", "#!/bin/sh\necho 1.14.3\n", "is V1"},
+		"project's reviewer": {"work/opencode.json", `{"plugins": ["@joonix/opencode-reviewer"]}`, "mend: remove the entry @joonix/opencode-reviewer"},
+		"found Auto Mode":    {"work/.opencode/plugin/opencode-auto-mode/index.js", "", "into approvals"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSandbox(t)
+			s.install()
+			s.Write(c.file, c.content)
+			s.fails("branch-guard doctor", c.phrase, "1 fault")
+		})
+	}
+}
+
+func TestInstallFailsWhenItsHooksCannotRun(t *testing.T) {
+	s := newSandbox(t)
+	s.Setenv("GIT_CONFIG_PARAMETERS", "'core.hooksPath=/dev/null' 'hook.branch-guard-pre-push.enabled=false'")
+	s.fails("branch-guard install", "the guard is not complete", "pre-push")
+}
