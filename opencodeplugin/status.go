@@ -10,9 +10,6 @@ import (
 	"github.com/branch-guard/branch-guard/opencodeplugin/internal/wire"
 )
 
-// maxShownBranch keeps a long branch name from crowding the rest of the footer out.
-const maxShownBranch = 24
-
 // The tones of a status, as the desktop app names them.
 const (
 	toneFine    = "success"
@@ -52,6 +49,7 @@ func (s *server) status(ctx context.Context, r request) status {
 }
 
 // policyState sums the policy up by what it says of a commit here.
+// The state leaves the branch out, since OpenCode shows that beside it and room is short.
 func policyState(g *enforce.Guard) (state, detail, tone string) {
 	sources := g.Sources()
 	if i := slices.IndexFunc(sources, func(source enforce.Source) bool { return source.Err != nil }); i >= 0 {
@@ -64,17 +62,13 @@ func policyState(g *enforce.Guard) (state, detail, tone string) {
 	if here.Repository == "" {
 		return "on", "This directory is not in a repository.", toneFine
 	}
-	branch := []rune(enforce.Printable(cmp.Or(here.Branch, "detached HEAD")))
-	if len(branch) > maxShownBranch {
-		branch = append(branch[:maxShownBranch-1], '…')
-	}
 	commit := here.Findings[slices.IndexFunc(here.Findings, func(f enforce.Finding) bool { return f.Name == "commit" })]
 	words := [...][2]string{
-		enforce.Allow: {"open", "Commits are allowed here."},
-		enforce.Ask:   {"asks", "Commits need approval here."},
-		enforce.Deny:  {"protected", "Commits are denied here."},
+		enforce.Allow: {"open", "Commits are allowed"},
+		enforce.Ask:   {"asks", "Commits need approval"},
+		enforce.Deny:  {"protected", "Commits are denied"},
 	}[commit.Effect]
-	return string(branch) + " " + words[0], words[1], toneFine
+	return words[0], words[1] + " on " + enforce.Printable(cmp.Or(here.Branch, "a detached HEAD")) + ".", toneFine
 }
 
 // commandReply is the answer to a slash command.

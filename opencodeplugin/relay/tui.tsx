@@ -1,10 +1,13 @@
 /** @jsxImportSource @opentui/solid */
 // The terminal part: the guard's state in the footer, and the reason for an ask, which OpenCode's prompt leaves out.
 import type { Context, Definition } from "@opencode/plugin/tui/plugin";
+import { useTerminalDimensions } from "@opentui/solid";
 import { createEffect, createSignal, on, onCleanup, Show } from "solid-js";
 import { type Status, StatusRpc } from "./status.js";
 
 const TOAST_MS = 8000;
+// The tallest permission prompt and the tabs take this much, and a long reason must not push the buttons off the screen.
+const PROMPT_ROWS = 18;
 
 export default {
   id: "branch-guard.tui",
@@ -35,6 +38,7 @@ export default {
 /** Stands above the permission prompt for as long as that is open. */
 function Reason(props: { ctx: Context; sessionID: string }) {
   const { ctx } = props;
+  const screen = useTerminalDimensions();
   // OpenCode prompts in the root session only, for its own requests first and then for its subagents'.
   const prompted = () => {
     const { get, family, permission } = ctx.data.session;
@@ -44,8 +48,10 @@ function Reason(props: { ctx: Context; sessionID: string }) {
   return (
     <Show when={prompted()?.message}>
       {(message) => (
-        <box paddingLeft={3} paddingRight={2} paddingBottom={1}>
-          <text fg={ctx.theme.text.feedback.warning.base}>{message()}</text>
+        <box marginLeft={3} marginRight={2} marginBottom={1} maxHeight={Math.max(1, screen().height - PROMPT_ROWS)} overflow="hidden">
+          <text fg={ctx.theme.text.feedback.warning.base} flexShrink={0}>
+            {message()}
+          </text>
         </box>
       )}
     </Show>
@@ -75,7 +81,7 @@ function Footer(props: { ctx: Context; sessionID?: string; revision: number }) {
   return (
     <Show when={status()}>
       {(shown) => (
-        <text fg={colour(shown())} wrapMode="none">
+        <text fg={colour(shown())} wrapMode="none" flexShrink={0}>
           {shown().footer}
         </text>
       )}
