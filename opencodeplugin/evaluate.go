@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/opencodeplugin/internal/wire"
@@ -14,6 +15,9 @@ import (
 // forcePrefix is what the relay puts before a command to make OpenCode ask for a verdict.
 // It matches FORCE_VERDICT in relay/index.js.
 const forcePrefix = "true; "
+
+// maxListing is how many characters of a Code Mode program a prompt shows.
+const maxListing = 2000
 
 // permissionEvent is what OpenCode gives its evaluate hook.
 type permissionEvent struct {
@@ -70,9 +74,12 @@ func (s *server) evaluate(ctx context.Context, r request) (answer, error) {
 		ctx, done = s.running.add(ctx, key)
 		defer done()
 	}
-	outcome := s.reviewer.Review(ctx, g, reviewRequest(r))
+	subject := reviewRequest(r)
+	outcome := s.reviewer.Review(ctx, g, subject)
 	reply := answer{Effect: outcome.Effect, Message: outcome.Message, Reviewing: review.Active}
 	switch {
+	case outcome.Effect == enforce.Ask && subject.Code != "":
+		reply.Message = strings.TrimPrefix(reply.Message+"\n"+listing(subject.Code), "\n")
 	case outcome.Policy.Effect == enforce.Deny:
 		record(options, "deny", outcome.Policy)
 	case outcome.Policy.Effect == enforce.Ask && outcome.Effect == enforce.Ask:
@@ -122,6 +129,20 @@ func (s *server) identifyCode(r request) codeIdentity {
 		return codeIdentity{}
 	}
 	return codeIdentity{enforce.CodeIdentity(r.Code), true}
+}
+
+// listing shows a program to whoever is asked about it, since OpenCode's prompt names only the tool.
+// Its size comes first, because a screen may have no room for its end.
+func listing(code string) string {
+	code = strings.TrimSpace(code)
+	text := fmt.Sprintf("The program (lines: %d, bytes: %d):", strings.Count(code, "\n")+1, len(code))
+	for line := range strings.Lines(fmt.Sprintf("%.*s", maxListing, code)) {
+		text += "\n  " + enforce.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "  "))
+	}
+	if utf8.RuneCountInString(code) > maxListing {
+		text += "…"
+	}
+	return text
 }
 
 // finish withdraws a call's approval, unless the command has moved to the background and is still running.
