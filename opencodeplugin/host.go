@@ -73,4 +73,3 @@ func modelReference(model enforce.ReviewModel) object {
 	}
 	return reference
 }
-

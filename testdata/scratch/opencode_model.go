@@ -36,6 +36,7 @@ type Model struct {
 
 	mu       sync.Mutex
 	scripts  [][][]Call
+	variants []string
 	generate func(ctx context.Context, prompt string) string
 	decide   func(request string) map[string]float64
 }
@@ -55,8 +56,9 @@ func newModel(t testing.TB) *Model {
 func (m *Model) providers() map[string]any {
 	type object = map[string]any
 	settings := object{"baseURL": m.url, "apiKey": "unused"}
+	variants := []object{{"id": "careful", "body": object{"variant": "careful"}}}
 	return object{
-		"mock":  object{"package": "@ai-sdk/openai-compatible", "settings": settings, "models": object{"m": object{"name": "m"}, "gpt-5": object{"name": "gpt-5"}}},
+		"mock":  object{"package": "@ai-sdk/openai-compatible", "settings": settings, "models": object{"m": object{"name": "m", "variants": variants}, "gpt-5": object{"name": "gpt-5"}}},
 		"judge": object{"package": "@opencode/ai/providers/opencode/decisions", "settings": settings, "models": object{"d": object{"name": "d", "type": "decision"}}},
 	}
 }
@@ -84,6 +86,13 @@ func (m *Model) OnDecide(reply func(request string) map[string]float64) {
 	m.decide = reply
 }
 
+// Variants lists the variant of each request so far that had one. Model m has the variant "careful".
+func (m *Model) Variants() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.variants)
+}
+
 type chatMessage struct {
 	Role    string
 	Content any
@@ -93,6 +102,7 @@ func (m *Model) chat(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Messages []chatMessage
 		Tools    []any
+		Variant  string
 	}
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -100,6 +110,9 @@ func (m *Model) chat(w http.ResponseWriter, r *http.Request) {
 	}
 	m.mu.Lock()
 	generate, calls := m.generate, m.nextCalls(request.Messages)
+	if request.Variant != "" {
+		m.variants = append(m.variants, request.Variant)
+	}
 	m.mu.Unlock()
 	delta, finish := map[string]any{"role": "assistant", "content": "done"}, "stop"
 	switch {

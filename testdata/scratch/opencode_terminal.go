@@ -20,7 +20,7 @@ func (s *Session) Terminal() *Terminal {
 	Need(s.t, "tmux")
 	term := &Terminal{s.t, s.server, s.t.TempDir()}
 	dir := s.server.box.Path(s.dir)
-	term.tmux("new-session", "-d", "-x", "100", "-y", "40", "-c", dir, OpenCodeBinary(s.t), "--server", s.server.url, "--session", s.ID)
+	term.tmux("new-session", "-d", "-x", "80", "-y", "24", "-c", dir, OpenCodeBinary(s.t), "--server", s.server.url, "--session", s.ID)
 	s.t.Cleanup(func() {
 		if s.t.Failed() {
 			s.t.Logf("the terminal shows:\n%s", term.Screen())
