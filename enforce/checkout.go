@@ -64,8 +64,8 @@ func (c *Checkout) Refs(prefix string) []string {
 func (c *Checkout) Config(key string) (string, bool) { return c.config().Lookup(key) }
 
 func (c *Checkout) config() repo.Config {
-	settings, _ := c.guard.repos.Config(c.repo, c.guard.getenv)
-	return append(settings, repo.Environment(c.guard.getenv)...)
+	files, _ := c.guard.repos.Config(c.repo, c.guard.getenv)
+	return append(files.Settings, repo.Environment(c.guard.getenv)...)
 }
 
 // Upstream returns the tracking ref of a branch that follows a remote branch of the same name, or nothing.

@@ -64,7 +64,7 @@ func (g *Guard) workdir() string {
 }
 
 func (g *Guard) predictor(switches gitop.Switches) *gitop.Predictor {
-	return &gitop.Predictor{Repos: g.repos, Getenv: g.getenv, Switches: switches}
+	return &gitop.Predictor{Repos: g.repos, Dir: g.options.Dir, Getenv: g.getenv, Switches: switches}
 }
 
 func (g *Guard) walkOptions(dir string, predictor *gitop.Predictor) shell.Options {

@@ -29,7 +29,7 @@ type part struct {
 	ignored bool
 }
 
-// unguarding returns an unguard for each write that changes a part of the guard.
+// unguarding returns an operation for each write that changes a part of the guard, or goes round it.
 func (g *Guard) unguarding(writes []shell.Write) []gitop.Call {
 	var calls []gitop.Call
 	seen, parts := map[shell.Write]bool{}, map[*repo.Repo][]part{}
@@ -41,6 +41,7 @@ func (g *Guard) unguarding(writes []shell.Write) []gitop.Call {
 		write.Path = g.placeUnknown(write.Path)
 		start, _ := g.startRepo()
 		owner, _ := g.repos.Find(filepath.Dir(unknown.Prefix(write.Path) + "x"))
+		calls = append(calls, g.branchFileWrite(write, owner)...)
 		for _, r := range []*repo.Repo{owner, start} {
 			if parts[r] == nil {
 				parts[r] = g.partsFor(r)
@@ -54,6 +55,20 @@ func (g *Guard) unguarding(writes []shell.Write) []gitop.Call {
 		}
 	}
 	return calls
+}
+
+// branchFileWrite returns a reset if a write goes straight to the file of a branch, which no hook would see.
+func (g *Guard) branchFileWrite(write shell.Write, r *repo.Repo) []gitop.Call {
+	if r == nil || !strings.Contains(write.Path, "heads") || strings.HasSuffix(write.Path, ".lock") {
+		return nil
+	}
+	branch, ok := strings.CutPrefix(filepath.ToSlash(g.entry(write.Path)), filepath.ToSlash(r.CommonDir)+"/"+repo.Heads)
+	if !ok {
+		return nil
+	}
+	op := g.standing(r)
+	op.Name, op.Branch, op.ByName = "reset", branch, true
+	return []gitop.Call{{Alternatives: [][]gitop.Operation{{op}}}}
 }
 
 // placeUnknown reads a path below an unknown directory as one in the starting checkout, unless its end is commonplace.

@@ -102,23 +102,15 @@ func (p *Parsed) cluster(s Spec, letters string) (wantsValue bool) {
 
 func (p *Parsed) long(s Spec, text string) (wantsValue bool) {
 	typed, value, attached := strings.Cut(text, "=")
-	option, found, matches := Option{Name: typed}, entry{}, 0
+	option, found := Option{Name: typed}, entry{}
 	for spelling, e := range s.spellings {
-		if len(spelling) < 2 {
-			continue
-		}
-		exact, abbreviated, negated := compare(typed, spelling)
-		if exact || (abbreviated && e != found) {
+		// An ambiguous abbreviation gets its first meaning, which is its only one in some older version.
+		if exact, abbreviated, negated := compare(typed, spelling); len(spelling) > 1 && (exact || abbreviated && !option.Listed) {
 			option, found = Option{Name: e.name, Negated: negated, Listed: true}, e
-			matches++
+			if exact {
+				break
+			}
 		}
-		if exact {
-			matches = 1
-			break
-		}
-	}
-	if matches > 1 {
-		option, found = Option{Name: typed}, entry{}
 	}
 	option.Value = value
 	p.Options = append(p.Options, option)

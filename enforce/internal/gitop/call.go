@@ -37,8 +37,11 @@ func (c *call) git(args []string) shell.Status {
 	var expanded []string
 	for c.Spend(1 + len(args)/8) {
 		global := globalOptions.Parse(args)
-		c.applyGlobals(global)
-		if len(global.Operands) == 0 || global.Has("version", "help", "html-path", "man-path", "info-path", "list-cmds") {
+		if c.applyGlobals(global); global.Has("C") && c.Absent(".") {
+			return shell.Failure
+		}
+		printsPath := global.Has("exec-path") && global.Value("exec-path") == ""
+		if len(global.Operands) == 0 || printsPath || global.Has("version", "help", "html-path", "man-path", "info-path", "list-cmds") {
 			return c.reads(shell.Success)
 		}
 		c.name, args = global.Operands[0], global.Operands[1:]
@@ -107,6 +110,12 @@ func (c *call) builtin(args []string) (shell.Status, bool) {
 
 func (c *call) alias() string {
 	config := c.config()
+	if unknown.In(c.checkout().root) {
+		// The likeliest aliases of an unknown repository are those of the one that the line started in.
+		start, _ := c.predictor.Repos.Find(c.predictor.Dir)
+		likely, _ := c.predictor.Repos.Config(start, c.Getenv)
+		config = slices.Concat(likely.Settings, config)
+	}
 	return cmp.Or(config.Get("alias."+c.name+".command"), config.Get("alias."+c.name))
 }
 

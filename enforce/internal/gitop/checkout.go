@@ -35,7 +35,8 @@ const (
 	factSettled = "settled"
 	factTidy    = "tidy"
 	factBisect  = "bisect"
-	factRef     = "ref"
+	// factRef holds "exists", "deleted" or the target of a symbolic ref.
+	factRef = "ref"
 	// factNewRefs and factWorktrees list what the line has added to a repository, one to a line.
 	factNewRefs   = "new refs"
 	factWorktrees = "worktrees"
@@ -158,6 +159,10 @@ func (c *call) headOf(place *checkout) head {
 	if place.own == nil {
 		return head{detached: true}
 	}
+	if text, written := c.Written(filepath.Join(place.gitDir, "HEAD")); written {
+		branch, attached := strings.CutPrefix(strings.TrimSpace(text), "ref: "+repo.Heads)
+		return head{branch: when(attached || unknown.In(text), branch), detached: !attached}
+	}
 	stored, err := place.own.Head()
 	if err != nil {
 		place.fault, stored.Branch = err, unknown.Text
@@ -175,9 +180,13 @@ func (c *call) setHead(to head) {
 	if from.detached {
 		from.branch = detachedName
 	}
-	c.setFact(factPrevious, place.gitDir, from.branch)
+	recent := strings.Fields(from.branch + " " + c.fact(factPrevious, place.gitDir))
+	c.setFact(factPrevious, place.gitDir, strings.Join(recent[:min(len(recent), maxRecent)], " "))
 	c.putHead(place.gitDir, to)
 }
+
+// maxRecent is how many earlier branches are remembered.
+const maxRecent = 3
 
 // detachedName stands for the commit of a detached HEAD. No branch can have this name.
 const detachedName = "HEAD~0"

@@ -109,19 +109,21 @@ var commands = map[string]command{
 		"+global system f|file= blob= t|type= value= default= comment= url= append all get get-all get-regexp get-urlmatch get-color get-colorbool " +
 			"l|list add unset unset-all replace-all remove-section rename-section e|edit", nil, configure,
 	},
-	"remote":    {"f|fetch t|track= m|master= mirror? p|prune", nil, remote},
-	"rev-parse": {"verify q|quiet abbrev-ref? short? symbolic symbolic-full-name git-path= path-format=", nil, revParse},
-	"show-ref":  {"verify q|quiet exists", nil, showRef},
-	"apply":     {"", []string{"check", "stat", "numstat", "summary"}, changesFiles},
+	"remote":      {"f|fetch t|track= m|master= mirror? p|prune", nil, remote},
+	"rev-parse":   {"verify q|quiet abbrev-ref? short? symbolic symbolic-full-name git-path= path-format=", nil, revParse},
+	"merge-base":  {"a|all", []string{"all"}, printsCommit},
+	"commit-tree": {"p= m= F= S|gpg-sign?", nil, printsCommit},
+	"show-ref":    {"verify q|quiet exists", nil, showRef},
+	"apply":       {"", []string{"check", "stat", "numstat", "summary"}, changesFiles},
 }
 
 // otherCommands are git's commands that move no branch. Knowing them matters because no alias can replace one.
 const otherCommands = ` annotate archive backfill blame bugreport bundle cat-file check-attr check-ignore check-mailmap
- check-ref-format checkout-index cherry column commit-graph commit-tree count-objects credential credential-cache
+ check-ref-format checkout-index cherry column commit-graph count-objects credential credential-cache
  credential-store cvsexportcommit cvsserver daemon describe diagnose diff diff-files diff-index diff-pairs diff-tree
  difftool fast-export fetch-pack fmt-merge-msg for-each-ref format-patch format-rev fsck fsck-objects gc
  get-tar-commit-id grep gui hash-object help hook http-backend http-fetch imap-send index-pack instaweb
- interpret-trailers last-modified log ls-files ls-remote ls-tree mailinfo mailsplit maintenance merge-base merge-file
+ interpret-trailers last-modified log ls-files ls-remote ls-tree mailinfo mailsplit maintenance merge-file
  merge-index merge-octopus merge-one-file merge-ours merge-recursive merge-recursive-ours merge-recursive-theirs
  merge-resolve merge-subtree merge-tree mergetool mktag mktree multi-pack-index name-rev notes pack-objects
  pack-redundant pack-refs patch-id pickaxe prune prune-packed range-diff read-tree receive-pack remote-ext remote-fd

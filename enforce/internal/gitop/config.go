@@ -19,8 +19,13 @@ const (
 	editUnset = "unset"
 )
 
-// userScope stands in for a repository, for edits to the user's and the system's files.
-const userScope = "user"
+// Edits are kept by scope: a repository, the real path of a file, or one of these.
+const (
+	// userScope is the user's and the system's files.
+	userScope = "user"
+	// otherFiles only marks that some file has edits of its own.
+	otherFiles = "files"
+)
 
 // config returns the settings that this call sees: the files, the line's edits, the environment, and -c.
 func (c *call) config() repo.Config {
@@ -29,19 +34,35 @@ func (c *call) config() repo.Config {
 	}
 	place := c.checkout()
 	files, err := c.predictor.Repos.Config(place.refs, c.Getenv)
+	settings := c.withChanges(files)
 	for _, scope := range []string{userScope, place.commonDir} {
-		files = applyEdits(files, c.fact(factConfig, scope))
+		settings = applyEdits(settings, c.fact(factConfig, scope))
 	}
 	if given := c.given(); len(given) > 0 && err == nil {
-		given, err = c.predictor.Repos.Include(place.refs, c.Getenv, given)
-		files = slices.Concat(files, given)
+		files, err = c.predictor.Repos.Include(place.refs, c.Getenv, given)
+		settings = slices.Concat(settings, c.withChanges(files))
 	}
 	if err != nil && place.fault == nil {
 		place.fault = err
 	}
-	c.Spend(len(files) / 64)
-	c.settings = files
-	return files
+	c.Spend(len(settings) / 64)
+	c.settings = settings
+	return settings
+}
+
+// withChanges adds what the line has written to the files that settings come from.
+func (c *call) withChanges(files repo.Loaded) repo.Config {
+	settings := files.Settings
+	for _, path := range files.Paths {
+		if text, written := c.Written(path); written && c.Spend(1+len(text)/64) {
+			added, _ := repo.DecodeConfig([]byte(text))
+			settings = slices.Concat(settings, added)
+		}
+		if c.fact(factConfig, otherFiles) != "" {
+			settings = applyEdits(settings, c.fact(factConfig, c.Real(path)))
+		}
+	}
+	return settings
 }
 
 // given returns the settings that come with the call rather than from a file.
@@ -116,6 +137,9 @@ func runsHooks(key string) bool {
 	return key == "core.hookspath" || key == "core." || isHook && (strings.Contains(rest, "branch-guard") || strings.HasSuffix(rest, ".enabled"))
 }
 
+// isOurInclude reports whether a key is the one by which the installer includes its settings.
+func isOurInclude(key string) bool { return key == "includeif.gitdir:**.path" }
+
 // configure is git config, in both its old and its new spelling.
 func configure(c *call) shell.Status {
 	action, operands := c.configAction()
@@ -132,18 +156,18 @@ func configure(c *call) shell.Status {
 		c.Print(when(ok, value+"\n"))
 		return shell.StatusOf(ok)
 	case editSet, editAdd, editUnset:
-		if key := repo.Key(operands[0]); scope != "" {
-			c.unguardIf(runsHooks(key) || unknown.MayEqual(key, "core.hookspath"), key)
-			c.edit(scope, action, key, strings.Join(operands[1:min(2, len(operands))], ""))
-		}
+		key := repo.Key(operands[0])
+		c.unguardIf(scope != "" && (runsHooks(key) || unknown.MayEqual(key, "core.hookspath") || action != editAdd && isOurInclude(key)), key)
+		c.edit(cmp.Or(scope, c.Real(c.args.Value("file"))), action, key, strings.Join(operands[1:min(2, len(operands))], ""))
 	case "remove-section", "rename-section":
-		c.unguardIf(scope != "" && runsHooks(repo.Key(operands[0]+".")), operands[0])
+		c.unguardIf(scope != "" && (runsHooks(repo.Key(operands[0]+".")) || isOurInclude(repo.Key(operands[0]+".path"))), operands[0])
 	case "edit":
 		c.unguardIf(scope != "", "git's configuration")
 	default:
 		return c.reads(shell.Either)
 	}
 	if scope == "" {
+		c.setFact(factConfig, otherFiles, "yes")
 		c.Changes(shell.Write{Path: c.args.Value("file")})
 	}
 	return shell.Presumed

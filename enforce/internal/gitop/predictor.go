@@ -24,7 +24,8 @@ const (
 // Predictor follows the git commands of one walk. Pass its Program method to the walk.
 type Predictor struct {
 	Repos *repo.Finder
-	// Getenv is the environment that the line starts in.
+	// Dir and Getenv are where the line starts.
+	Dir      string
 	Getenv   repo.Getenv
 	Switches Switches
 

@@ -1,6 +1,7 @@
 package gitop
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -74,7 +75,7 @@ func (c *call) location(option getopt.Option) string {
 
 func (c *call) revisionName(revision string) string {
 	if !c.args.Has("abbrev-ref", "symbolic-full-name") {
-		return unknown.Text
+		return cmp.Or(when(c.args.Has("symbolic"), revision), unknown.Commit)
 	}
 	full := c.fullRef(c.expand(revision))
 	if now := c.head(); full == "HEAD" && !now.detached {
@@ -112,6 +113,12 @@ func (c *call) printSymbolic(name string) shell.Status {
 	}
 	c.Print(target + "\n")
 	return shell.Success
+}
+
+// printsCommit is a command whose output is the id of one commit.
+func printsCommit(c *call) shell.Status {
+	c.Print(unknown.Commit + "\n")
+	return shell.Either
 }
 
 func showRef(c *call) shell.Status {

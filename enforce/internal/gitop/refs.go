@@ -15,10 +15,12 @@ import (
 func (c *call) hasRef(name string) shell.Status {
 	place := c.checkout()
 	switch state := c.fact(factRef, place.commonDir+" "+name); {
+	case strings.HasSuffix(name, "/"+unknown.Commit), strings.ContainsAny(name, "~^:"):
+		return shell.Failure
 	case unknown.In(name), unknown.In(state):
 		return shell.Either
 	case state != "":
-		return shell.StatusOf(state == "exists")
+		return shell.StatusOf(state != "deleted")
 	case place.blind(), place.cloned && !strings.HasPrefix(name, repo.Heads):
 		return shell.Either
 	case place.refs == nil:
@@ -87,6 +89,9 @@ func trimmed(names []string, prefix string) []string {
 
 // target returns the ref that a symbolic ref points to, or name itself.
 func (c *call) target(name string) string {
+	if state := c.fact(factRef, c.checkout().commonDir+" "+name); strings.HasPrefix(state, "refs/") {
+		return state
+	}
 	if r := c.checkout().refs; r != nil {
 		if ref, _ := r.Lookup(name); ref.Target != "" {
 			return ref.Target
@@ -132,9 +137,14 @@ func (c *call) upstreamRef(branch string) string {
 
 func (c *call) previous(n int) string {
 	place := c.checkout()
-	if last := c.fact(factPrevious, place.gitDir); last != "" || place.blind() {
-		return cmp.Or(when(n == 1, last), unknown.Text)
+	recent := strings.Fields(c.fact(factPrevious, place.gitDir))
+	switch {
+	case n <= len(recent):
+		return recent[n-1]
+	case len(recent) >= maxRecent, slices.Contains(recent, unknown.Text), place.blind():
+		return unknown.Text
 	}
+	n -= len(recent)
 	if place.own == nil {
 		return ""
 	}
@@ -161,7 +171,7 @@ func (c *call) fullRef(name string) string {
 // branchNamed returns the local branch that a revision names, or nothing.
 func (c *call) branchNamed(revision string) string {
 	switch revision = c.expand(revision); {
-	case unknown.In(revision):
+	case unknown.In(revision) && c.hasBranch(revision) != shell.Failure:
 		return revision
 	case isHead(revision):
 		return c.head().branch
@@ -183,7 +193,7 @@ func (c *call) isRevision(name string) shell.Status {
 	switch {
 	case name == "":
 		return shell.Failure
-	case base == "", c.fullRef(base) != "", c.hasBranch(base) == shell.Success, isObjectName(base), strings.HasSuffix(base, "_HEAD"), base == "stash":
+	case base == "", base == unknown.Commit, c.fullRef(base) != "", c.hasBranch(base) == shell.Success, isObjectName(base), strings.HasSuffix(base, "_HEAD"), base == "stash":
 		return shell.Success
 	case unknown.In(base), c.mayHaveNewRefs():
 		return shell.Either

@@ -76,6 +76,7 @@ func symbolicRef(c *call) shell.Status {
 		c.putHead(c.checkout().gitDir, head{branch: strings.TrimPrefix(target, repo.Heads)})
 	case strings.HasPrefix(name, repo.Heads):
 		c.movesByName(shortBranch(name))
+		c.setFact(factRef, c.checkout().commonDir+" "+name, target)
 	}
 	return shell.Presumed
 }

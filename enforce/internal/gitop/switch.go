@@ -62,7 +62,7 @@ func (c *call) checkoutPaths(first string, creates bool) []string {
 		return operands[c.args.Dashes:]
 	case len(operands) == 0, creates, first == "":
 		return nil
-	case c.isRevision(first) == shell.Success, unknown.In(first) && unknown.Suffix(first) == "":
+	case c.isRevision(first) == shell.Success, unknown.In(first) && filepath.Ext(first) == "":
 		return operands[1:]
 	case len(operands) > 1, c.isPath(first):
 		return operands
@@ -71,9 +71,6 @@ func (c *call) checkoutPaths(first string, creates bool) []string {
 }
 
 func (c *call) isPath(name string) bool {
-	if unknown.In(name) {
-		return !repo.ValidRef(repo.Heads+name) || filepath.Ext(name) != ""
-	}
 	if c.Exists(name) || !repo.ValidRef(repo.Heads+name) {
 		return true
 	}
@@ -206,7 +203,8 @@ func (c *call) obstructed(revision string) bool {
 	c.Spend(len(differing) / 8)
 	return slices.ContainsFunc(differing, func(path string) bool {
 		_, dirty := slices.BinarySearch(uncommitted, path)
-		return dirty || c.Wrote(filepath.Join(place.root, path)) && c.fact(factTidy, place.gitDir) == ""
+		_, written := c.Written(filepath.Join(place.root, path))
+		return dirty || written && c.fact(factTidy, place.gitDir) == ""
 	})
 }
 

@@ -12,12 +12,17 @@ type Finder struct {
 	getenv  Getenv
 	at      map[string]found
 	real    map[string]string
-	configs map[configKey]parsedConfig
+	configs map[configKey]loadResult
 }
 
 type found struct {
 	repo *Repo
 	err  error
+}
+
+type loadResult struct {
+	Loaded
+	err error
 }
 
 // configKey is everything that decides which files a git process reads.
@@ -28,7 +33,7 @@ type configKey struct {
 
 // NewFinder returns a Finder that runs git, where it must, with the given environment.
 func NewFinder(getenv Getenv) *Finder {
-	return &Finder{getenv: getenv, at: map[string]found{}, real: map[string]string{}, configs: map[configKey]parsedConfig{}}
+	return &Finder{getenv: getenv, at: map[string]found{}, real: map[string]string{}, configs: map[configKey]loadResult{}}
 }
 
 // Real is disk.Real, remembered.
@@ -65,8 +70,14 @@ func (f *Finder) Open(gitDir, workTree string) (*Repo, error) {
 	return open(gitDir, workTree, f.getenv)
 }
 
-// Config returns the settings in the files that a git process with the given environment reads. r is nil outside a repository.
-func (f *Finder) Config(r *Repo, getenv Getenv) (Config, error) {
+// Loaded is settings and the files that were looked at for them.
+type Loaded struct {
+	Settings Config
+	Paths    []string
+}
+
+// Config returns what a git process with the given environment reads from files. r is nil outside a repository.
+func (f *Finder) Config(r *Repo, getenv Getenv) (Loaded, error) {
 	var key configKey
 	if r != nil {
 		key.gitDir = r.GitDir
@@ -74,17 +85,19 @@ func (f *Finder) Config(r *Repo, getenv Getenv) (Config, error) {
 	for i, name := range [len(key.env)]string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
 		key.env[i] = getenv(name)
 	}
-	files, ok := f.configs[key]
+	result, ok := f.configs[key]
 	if !ok {
 		l := loader{repo: r, getenv: getenv, host: f.getenv}
-		files.settings, files.err = l.files()
-		f.configs[key] = files
+		settings, err := l.files()
+		result = loadResult{Loaded{slices.Clip(settings), slices.Clip(l.seen)}, err}
+		f.configs[key] = result
 	}
-	return slices.Clip(files.settings), files.err
+	return result.Loaded, result.err
 }
 
 // Include returns settings that come from no file, with the files that they include in place.
-func (f *Finder) Include(r *Repo, getenv Getenv, settings Config) (Config, error) {
+func (f *Finder) Include(r *Repo, getenv Getenv, settings Config) (Loaded, error) {
 	l := loader{repo: r, getenv: getenv, host: f.getenv}
-	return l.include(settings, "")
+	settings, err := l.include(settings, "")
+	return Loaded{settings, l.seen}, err
 }

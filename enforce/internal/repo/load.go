@@ -36,6 +36,7 @@ type loader struct {
 	host Getenv
 
 	includes int
+	seen     []string
 }
 
 // files returns the system, user, repository and worktree settings, with their includes.
@@ -84,6 +85,7 @@ func systemConfig(git string) string {
 }
 
 func (l *loader) file(path string) (Config, error) {
+	l.seen = append(l.seen, path)
 	settings, err := readConfigFile(path)
 	if disk.Missing(err) || errors.Is(err, os.ErrPermission) || path == os.DevNull {
 		return nil, nil
@@ -123,6 +125,9 @@ func (l *loader) include(settings Config, dir string) (Config, error) {
 func (l *loader) holds(condition, dir string) (bool, error) {
 	if l.repo == nil {
 		return false, nil
+	}
+	if condition == "gitdir:**" {
+		return true, nil // The installer writes this one, and it needs no regular expression.
 	}
 	kind, glob, _ := strings.Cut(condition, ":")
 	if strings.HasSuffix(glob, "/") {
@@ -204,14 +209,14 @@ func readConfigFile(path string) (Config, error) {
 		return nil, err
 	}
 	parsed := configFiles.Parse(path, content, func() parsedConfig {
-		settings, err := decodeConfig(content)
+		settings, err := DecodeConfig(content)
 		return parsedConfig{settings, err}
 	})
 	return parsed.settings, parsed.err
 }
 
-// decodeConfig decodes one section at a time: go-git merges sections of one name, which would move them across an include.
-func decodeConfig(content []byte) (Config, error) {
+// DecodeConfig decodes one section at a time: go-git merges sections of one name, which would move them across an include.
+func DecodeConfig(content []byte) (Config, error) {
 	var all Config
 	add := func(prefix string, options format.Options) {
 		for _, option := range options {

@@ -282,6 +282,10 @@ func setTrap(p *Process) Status {
 			signal = "EXIT"
 		}
 		p.traps = p.traps.push(trap{signal, strings.TrimPrefix(args[0], "-")})
+		if signal != "EXIT" {
+			// It may run at any time from now on; both ends of that time are walked.
+			p.w.nested(0, p.state, func() []state { return p.w.runTrap(p.traps.item, p.state) })
+		}
 	}
 	return Success
 }

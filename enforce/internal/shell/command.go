@@ -109,7 +109,7 @@ func (w *walker) program(p *Process) Status {
 	if status, known := p.unwrap(); known {
 		return status
 	}
-	if path := p.LookPath(p.Args[0]); path != "" && !strings.Contains(p.Args[0], "/") {
+	if path := p.LookPath(p.Args[0]); path != "" && p.mayRunGit(path) {
 		if status, isScript := p.runFile(path); isScript {
 			return status
 		}

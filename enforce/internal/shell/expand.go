@@ -191,7 +191,7 @@ func (w *walker) expandWith(word *syntax.Word, s *state, run func(*expand.Config
 	return results, err == nil && (!e.guessed || slices.ContainsFunc(results, unknown.In))
 }
 
-// expandable reports whether mvdan/sh expands these parts as the shell would. It knows none of zsh's own forms.
+// expandable reports whether mvdan/sh expands these parts as the shell would. It knows none of zsh's own forms that asBash has left.
 func expandable(parts []syntax.WordPart, isZsh bool) bool {
 	for _, part := range parts {
 		switch part := part.(type) {
@@ -233,6 +233,7 @@ func (w *walker) fields(words []*syntax.Word, s *state) []string {
 			all = append(all, text)
 			continue
 		}
+		word = w.forExpansion(word, s)
 		fields, ok := w.expandWith(word, s, func(config *expand.Config) (fields []string, _ error) {
 			for field, err := range expand.FieldsSeq(config, word) {
 				if err != nil {
@@ -275,6 +276,7 @@ func (w *walker) oneString(word *syntax.Word, s *state, with func(*expand.Config
 	if text, ok := plain(word); ok {
 		return text
 	}
+	word = w.forExpansion(word, s)
 	results, ok := w.expandWith(word, s, func(config *expand.Config) ([]string, error) {
 		text, err := with(config, word)
 		return []string{text}, err

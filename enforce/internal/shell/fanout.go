@@ -2,7 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,70 +93,6 @@ func xargsBatches(parsed getopt.Parsed, text string, onePerItem bool) (batches [
 		size = len(items) + 1
 	}
 	return slices.Collect(slices.Chunk(items, size))
-}
-
-// find follows -exec and its kin. Which files match is known only when nothing is searched or tested.
-func find(p *Process) Status {
-	args := p.Args[1:]
-	for len(args) > 0 && slices.Contains([]string{"-H", "-L", "-P"}, args[0]) {
-		args = args[1:]
-	}
-	count := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" })
-	if count < 0 {
-		count = len(args)
-	}
-	starts, args := args[:count], args[count:]
-	if count == 0 {
-		starts = []string{"."}
-	}
-	search := findSearch{starts: starts, name: unknown.Text}
-	for ; len(args) > 0; args = args[1:] {
-		switch args[0] {
-		case "-exec", "-execdir", "-ok", "-okdir":
-			end := slices.IndexFunc(args, func(arg string) bool { return arg == ";" || arg == "+" })
-			if end < 0 {
-				return Failure
-			}
-			search.run(p, args[1:end], strings.HasSuffix(args[0], "dir"))
-			args = args[end:]
-		case "-delete":
-			search.run(p, []string{"rm", "{}"}, false)
-		case "-maxdepth":
-			search.shallow = len(args) > 1 && args[1] == "0"
-		case "-prune":
-			search.shallow = !search.tested
-		case "-name":
-			if search.tested = true; len(args) > 1 {
-				search.name = unknown.Hide(args[1])
-			}
-		default:
-			search.tested = search.tested || (strings.HasPrefix(args[0], "-") && args[0] != "-print" && args[0] != "-quit")
-		}
-	}
-	p.print(unknown.Text)
-	return Presumed
-}
-
-type findSearch struct {
-	starts          []string
-	name            string
-	shallow, tested bool
-}
-
-func (f findSearch) run(p *Process, command []string, inItsDir bool) {
-	for _, path := range f.starts {
-		before := p.state
-		if !f.shallow {
-			path += "/" + unknown.Text + strings.TrimPrefix("/"+f.name, "/"+unknown.Text)
-		}
-		if inItsDir {
-			p.dir, path = p.abs(filepath.Dir(path)), "./"+filepath.Base(path)
-		}
-		p.Exec(substitute(command, "{}", path)...)
-		if p.scope = before.scope; f.tested {
-			p.state = widen(p.state, before)
-		}
-	}
 }
 
 func parallel(p *Process) Status {

@@ -26,8 +26,11 @@ const carriageReturn = "\x01"
 // parse reads text in the shell's own dialect, or else in the other one. It returns nil past a limit.
 func (w *walker) parse(text string, isZsh bool) *script {
 	if len(text) > MaxSize {
-		w.tooLong()
+		w.limit(tooLong)
 		return nil
+	}
+	if w.withheld > 0 && mentionsGit(text) {
+		w.release()
 	}
 	if known, ok := w.scripts[text]; ok {
 		return known
@@ -56,7 +59,7 @@ func (w *walker) parse(text string, isZsh bool) *script {
 	return parsed
 }
 
-func (w *walker) tooLong() { w.limit("it passes the limit of 1 MiB for a command or script") }
+const tooLong = "it passes the limit of 1 MiB for a command or script"
 
 func (w *walker) parseAs(text string, dialect syntax.LangVariant) (stmts []*syntax.Stmt, err error) {
 	if !w.spend(len(text) / (bytesPerStep / 8)) {
@@ -83,7 +86,7 @@ func (w *walker) parseMended(text string, dialect syntax.LangVariant, stmts []*s
 			break
 		}
 		if repairs == maxRepairs {
-			if strings.Contains(text, "git") {
+			if mentionsGit(text) {
 				w.limit("it passes the limit of %d syntax errors", maxRepairs)
 			}
 			break

@@ -100,11 +100,17 @@ func (p *Process) MakeDir(path string) { p.w.makeDirs(&p.state, path) }
 // Read returns a file's text, which is unknown if it cannot be read.
 func (p *Process) Read(path string) string { return p.w.read(&p.state, path) }
 
-// Wrote reports whether the line itself has written the file at a real path.
-func (p *Process) Wrote(path string) bool {
-	f, _ := p.files.Get(path)
-	return f.kind == regular
+// Written returns the text that the line has written to a path.
+func (p *Process) Written(path string) (string, bool) {
+	if p.files.Empty() {
+		return "", false
+	}
+	f, _ := p.files.Get(p.Real(path))
+	return joinText(f.text), f.text != nil
 }
+
+// Absent reports whether there is certainly nothing at path.
+func (p *Process) Absent(path string) bool { return !p.touched && !p.Exists(path) }
 
 // Changes records that the command may change or remove what is at a path.
 func (p *Process) Changes(change Write) { p.w.noteWrite(&p.state, change) }

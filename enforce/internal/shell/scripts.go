@@ -15,6 +15,10 @@ var shells = []string{"sh", "bash", "rbash", "dash", "ash", "zsh", "ksh", "ksh93
 // systemDirs hold scripts that came with the machine, which are treated like any other installed program.
 var systemDirs = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/usr/share", "/opt/homebrew", "/nix/store", "/snap"}
 
+func isInstalled(path string) bool {
+	return slices.ContainsFunc(systemDirs, func(dir string) bool { return disk.Within(path, dir) })
+}
+
 // startShell turns s into the scope of a new shell, which keeps only the directory and what was exported.
 func (s *scope) startShell(name string, params []string) {
 	*s = scope{dir: s.dir, vars: s.vars, functions: s.functions, generation: s.generation + 1, cleared: s.cleared, params: &params, settings: s.settings & inFile}
@@ -57,15 +61,17 @@ func runShell(p *Process) Status {
 		text, path = p.scriptText(p.findScript(args[0])), args[0]
 	}
 	startup := p.Getenv("BASH_ENV")
-	return p.become(p.childShell(p.name, args, func(s state) []state {
-		s.settings, s.script = s.settings|options.settings, path
-		s.turn(inFile, s.has(inFile) || path != "")
-		states := []state{s}
-		if startup != "" && p.name == "bash" {
-			states = p.w.at(0, func() []state { return p.w.eval(p.scriptText(startup), s) })
-		}
-		return each(states, func(s state) []state { return p.w.eval(text, s) })
-	}))
+	return p.followScript(path, text, func() []state {
+		return p.childShell(p.name, args, func(s state) []state {
+			s.settings, s.script = s.settings|options.settings, path
+			s.turn(inFile, s.has(inFile) || path != "")
+			states := []state{s}
+			if startup != "" && p.name == "bash" {
+				states = p.w.at(0, func() []state { return p.w.eval(p.scriptText(startup), s) })
+			}
+			return each(states, func(s state) []state { return p.w.eval(text, s) })
+		})
+	})
 }
 
 // findScript looks on PATH for a script that is not in the working directory, as bash and source do.
@@ -80,7 +86,7 @@ func (p *Process) findScript(name string) string {
 func (p *Process) scriptText(path string) string {
 	text, whole := p.w.head(p.stat(path), MaxSize)
 	if !whole {
-		p.w.tooLong()
+		p.w.limit(tooLong)
 		return unknown.Text
 	}
 	return text
@@ -101,21 +107,26 @@ func source(p *Process) Status {
 	if len(args) > 1 {
 		inner.params = new(slices.Concat((*p.params)[:1], args[1:]))
 	}
-	states := p.w.eval(p.scriptText(p.findScript(args[0])), inner)
+	text := p.scriptText(p.findScript(args[0]))
+	return p.followScript(args[0], text, func() []state { return p.afterSource(p.w.eval(text, inner), len(args) > 1) })
+}
+
+// afterSource puts back what a sourced file cannot change.
+func (p *Process) afterSource(states []state, hadParams bool) []state {
 	for i := range states {
 		s := &states[i]
 		s.turn(inFile, p.has(inFile))
 		if s.script = p.script; p.locals == nil {
 			s.locals = nil
 		}
-		if len(args) > 1 {
+		if hadParams {
 			s.params = p.params
 		}
 		if s.jump.kind == returning {
 			s.jump = jump{}
 		}
 	}
-	return p.become(states)
+	return states
 }
 
 // runFile runs the file at path if it is a shell script. If it is a link or a copy, the process takes its original's name.
@@ -127,7 +138,7 @@ func (p *Process) runFile(path string) (status Status, isScript bool) {
 		p.name = original
 		return Either, false
 	}
-	if f.text == nil && slices.ContainsFunc(systemDirs, func(dir string) bool { return disk.Within(resolved, dir) }) {
+	if f.text == nil && isInstalled(resolved) {
 		return Either, false
 	}
 	start, _ := p.w.head(f, sniffSize)

@@ -19,7 +19,7 @@ import (
 // Programs that change nothing and print something that is not followed.
 var (
 	neverFail = []string{"date", "sleep", "whoami", "id", "uname", "hostname", "sync", "clear", "dirs", "tr", "nproc"}
-	mayFail   = []string{"grep", "egrep", "fgrep", "rg", "diff", "cmp", "jq", "expr", "pgrep", "type", "printenv", "kill"}
+	mayFail   = []string{"grep", "egrep", "fgrep", "rg", "diff", "cmp", "jq", "expr", "pgrep", "printenv", "kill"}
 	readers   = []string{"ls", "head", "tail", "wc", "sort", "uniq", "cut", "stat", "file", "du", "df", "tree", "tac", "rev", "nl", "less", "more", "column"}
 )
 
@@ -40,7 +40,7 @@ func tool(name string) func(*Process) Status {
 		return cat
 	case "pwd", "dirname", "basename", "realpath", "readlink":
 		return printPath
-	case "which":
+	case "which", "type", "whence":
 		return which
 	case "seq":
 		return seq
@@ -178,6 +178,9 @@ func printPath(p *Process) Status {
 
 func which(p *Process) Status {
 	name := p.Args[len(p.Args)-1]
+	if p.name == "type" && len(p.Args) < 3 {
+		p.print(name + " is ")
+	}
 	if path := p.LookPath(name); path != "" {
 		p.print(path + "\n")
 		return Success

@@ -68,6 +68,9 @@ func (row wrapper) read(args []string) (getopt.Parsed, []string) {
 	if i := slices.IndexFunc(args, func(arg string) bool { return arg == "--command" || arg == "-c" }); i >= 0 && row.traits&afterCommandOption != 0 {
 		return getopt.Parsed{}, args[i+1:]
 	}
+	if row.traits&skipsOnlyFirst != 0 && len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		row.skip = 0
+	}
 	parsed := row.options.Parse(args)
 	command := parsed.Operands
 	if row.traits&(afterDashes|afterCommandOption) != 0 {

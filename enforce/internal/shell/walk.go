@@ -46,9 +46,9 @@ type walker struct {
 	Options
 	trace Trace
 
-	steps, earned int
-	nesting       int
-	shells        int
+	steps, earned, withheld int
+	nesting                 int
+	shells                  int
 	// site identifies the place being walked, loop rounds and calls included, whatever the state.
 	site uint64
 	// These count the enclosing conditions, loops, pipes, and statements that the parser had to mend.
@@ -117,7 +117,10 @@ func (w *walker) spendOn(text string) bool { return w.spend(len(text) / bytesPer
 func (w *walker) earn(size int) {
 	size = min(size, MaxSize-w.earned)
 	w.earned += size
-	if w.steps >= 0 {
+	if w.withheld > 0 {
+		w.withheld += size / bytesToEarn
+		w.steps += size / (bytesPerStep / 8)
+	} else if w.steps >= 0 {
 		w.steps += size / bytesToEarn
 	}
 }
@@ -171,6 +174,10 @@ func (w *walker) subshell(s state, walk func(state) []state) []state {
 
 type trap struct{ signal, action string }
 
+func (w *walker) runTrap(t trap, s state) []state {
+	return w.subshell(s, func(child state) []state { return w.eval(t.action, child) })
+}
+
 // finish ends a shell. Any of its traps may have run by then.
 func (w *walker) finish(states []state) []state {
 	for i := range states {
@@ -185,9 +192,7 @@ func (w *walker) finish(states []state) []state {
 			}
 			seen = append(seen, traps.item.signal)
 			after := each(results, func(before state) []state {
-				return w.at(-len(seen), func() []state {
-					return w.subshell(before, func(child state) []state { return w.eval(traps.item.action, child) })
-				})
+				return w.at(-len(seen), func() []state { return w.runTrap(traps.item, before) })
 			})
 			if traps.item.signal == "EXIT" {
 				results = after

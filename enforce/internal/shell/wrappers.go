@@ -18,7 +18,7 @@ type wrapper struct {
 	traits trait
 }
 
-type trait uint8
+type trait uint16
 
 const (
 	// assigns takes NAME=value operands before the command.
@@ -37,6 +37,8 @@ const (
 	afterCommandOption
 	// eachScript takes every operand for a line of shell.
 	eachScript
+	// skipsOnlyFirst may leave out the operand before the command, which otherwise stands before any option.
+	skipsOnlyFirst
 )
 
 const (
@@ -101,7 +103,7 @@ var wrappers = map[string]wrapper{
 	"stdbuf":     {options: "+i|input= o|output= e|error="},
 	"unbuffer":   {options: "+"},
 	"caffeinate": {options: "+t= w="},
-	"setarch":    {options: "+", skip: 1},
+	"setarch":    {options: "+", skip: 1, traits: skipsOnlyFirst},
 	"linux32":    {options: "+"},
 	"linux64":    {options: "+"},
 	"unshare":    {options: "+R|root= w|wd|chdir= S|setuid= G|setgid= map-user= map-group= propagation= setgroups=", traits: interactive},

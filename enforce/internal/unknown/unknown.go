@@ -10,13 +10,17 @@ const (
 	Text = "\uFDD0"
 	// Words stands for any number of words, as an unquoted expansion gives.
 	Words = "\uFDD1"
+	// Commit stands for the id of a commit, which is one word and names no branch.
+	Commit = "\uFDD2"
 
-	marks = Text + Words
+	marks = Text + Words + Commit
+	// lead is the bytes that every mark starts with, which are quicker to look for.
+	lead = "\xEF\xB7"
 )
 
 // In reports whether any part of s is unknown.
 func In(s string) bool {
-	return strings.Contains(s, Text) || strings.Contains(s, Words)
+	return strings.Contains(s, lead) && strings.ContainsAny(s, marks)
 }
 
 // Prefix returns the known start of s.
@@ -46,7 +50,7 @@ func MayEqual(s, known string) bool {
 
 // Show returns s for people to read, with * for each unknown part.
 func Show(s string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(s, Text, "*"), Words, "*")
+	return strings.ReplaceAll(strings.ReplaceAll(OneWord(s), Commit, Text), Text, "*")
 }
 
 // Hide is the reverse of Show, for names in which * cannot otherwise occur.

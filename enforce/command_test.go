@@ -1,0 +1,91 @@
+package enforce_test
+
+import (
+	"encoding/json"
+	"go/version"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/testdata/scratch"
+)
+
+// TestCommandTables is described in testdata/commands/README.md.
+func TestCommandTables(t *testing.T) {
+	files, _ := filepath.Glob(scratch.Project("testdata/commands/*.txt"))
+	if len(files) == 0 {
+		t.Fatal("no tables")
+	}
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for group := range strings.SplitSeq(strings.TrimSpace(string(content)), "\n\n") {
+			lines := strings.Split(group, "\n")
+			t.Run(strings.TrimPrefix(lines[0], "# "), func(t *testing.T) {
+				t.Parallel()
+				checkGroup(t, lines[1:])
+			})
+		}
+	}
+}
+
+func checkGroup(t *testing.T, lines []string) {
+	box, shell, runs := scratch.New(t).Fixture(), "bash", true
+	var live *oracle
+	for _, row := range lines {
+		dir, rest, _ := strings.Cut(row, " ")
+		switch dir {
+		case "setup":
+			box.Must(".", rest)
+		case "shell":
+			shell = rest
+			scratch.Need(t, shell)
+			box.Setenv("SHELL", shell)
+		case "since":
+			runs = version.Compare("go"+strings.Fields(box.Must(".", "git --version"))[2], "go"+rest) >= 0
+		case "unrun":
+			runs = false
+		default:
+			want, line, _ := strings.Cut(strings.TrimSpace(rest), " ")
+			line = strings.NewReplacer("⏎", "\n", "␍", "\r").Replace(strings.TrimSpace(line))
+			if verdict := guardIn(box, dir).Command(line); verdict.Effect.String() != strings.Replace(want, "refuse", "deny", 1) {
+				t.Errorf("%s\n\tgot %s %q", row, verdict.Effect, verdict.Message)
+			}
+			if !runs || want == "ask" {
+				continue
+			}
+			if live == nil {
+				live = newOracle(box)
+			}
+			if moved, output := live.movesMain(shell, dir, line); moved != (want == "deny") {
+				t.Errorf("%s\n\tthe row is wrong: main moved: %v %q", row, moved, output)
+			}
+		}
+	}
+}
+
+// TestCorpus judges generated commands, whose effects in bash and git are on record.
+func TestCorpus(t *testing.T) {
+	t.Parallel()
+	box := scratch.New(t).Fixture()
+	for line := range strings.Lines(box.Read(scratch.Project("testdata/corpus/commands.jsonl"))) {
+		var row struct {
+			Cwd, Command string
+			Tags, Moves  []string
+		}
+		if err := json.Unmarshal([]byte(line), &row); err != nil {
+			t.Fatal(err)
+		}
+		want := enforce.Allow
+		if strings.Contains(strings.Join(row.Moves, " ")+" ", ":main ") && !strings.Contains(strings.Join(row.Tags, " "), "opaque") {
+			want = enforce.Deny
+		}
+		if got := guardIn(box, row.Cwd).Command(row.Command); got.Effect != want {
+			t.Errorf("in %s: %s\n\tgot %s, want %s", row.Cwd, row.Command, got.Effect, want)
+		}
+	}
+}
