@@ -1,0 +1,90 @@
+// Plays OpenCode to the plugins under test: fires the hooks of a shell call in the host's order.
+import { execFileSync } from "node:child_process";
+import relay from "./relay/index.js";
+
+const { measurement, rounds, directory, command, policy, peers } = JSON.parse(process.argv[2]);
+const location = { directory };
+const environment = { ...process.env };
+const nothing = async () => {};
+let calls = 0;
+
+/** Gives a plugin its context, and returns a function that takes one command through its hooks to an effect. */
+async function load(setUp) {
+  const hooks = {};
+  const hook = (name, handler) => void (hooks[name] = handler);
+  await setUp({
+    location,
+    options: {},
+    permission: { hook },
+    tool: { hook },
+    shell: { hook },
+    session: { hook, get: async () => ({ location }) },
+    command: { transform: nothing },
+    storage: { get: nothing, set: nothing },
+    rpc: { register: async () => ({ events: { emit: nothing } }) },
+    event: { async *subscribe() {} },
+  });
+  return async (line, sessionID = "ses_bench") => {
+    const source = { type: "tool", messageID: "msg_bench", id: `call_${++calls}` };
+    const call = { ...source, tool: "shell", sessionID, agent: "build", input: { command: line } };
+    const request = { sessionID, agent: "build", action: "shell", resources: line.split(" && "), source, effect: "allow" };
+    await hooks["execute.before"]?.(call);
+    await hooks["create.before"]?.({ command: call.input.command, cwd: directory, shell: "/bin/bash", env: { ...environment } });
+    await hooks.evaluate?.(request);
+    await hooks["execute.after"]?.({ ...call, status: "completed", result: {} });
+    return request.effect;
+  };
+}
+
+async function expect(effect, judge, line, sessionID) {
+  const got = await judge(line, sessionID);
+  if (got !== effect) throw new Error(`${line}: expected ${effect}, got ${got}`);
+}
+
+async function latency(ours) {
+  const { default: original } = await import(`${peers}/opencode-branch-guard/dist/index.js`);
+  const { checkCommand } = await import(`${peers}/cc-safety-net/dist/api.js`);
+  const sides = Object.entries({
+    ours,
+    branchGuard: await load((ctx) => original.setup({ ...ctx, options: policy })),
+    safetyNet: async (line) => checkCommand({ command: line, cwd: directory }).kind,
+  });
+  const samples = {};
+  for (const [name, judge] of sides) {
+    await expect("deny", judge, "git clean -fd");
+    samples[name] = [];
+  }
+  const warmUp = 100;
+  for (let round = -warmUp; round < rounds; round++) {
+    sides.push(sides.shift());
+    for (const [name, judge] of sides) {
+      const start = performance.now();
+      await expect("allow", judge, command);
+      if (round >= 0) samples[name].push(performance.now() - start);
+    }
+  }
+  return samples;
+}
+
+async function memory(ours) {
+  const resident = () => {
+    const child = execFileSync("pgrep", ["-P", `${process.pid}`, "branch-guard"], { encoding: "utf8" }).trim();
+    return (Number(execFileSync("ps", ["-o", "rss=", "-p", child], { encoding: "utf8" })) * 1024) / 1e6;
+  };
+  let early;
+  // No two commands are alike and sessions come and go, so that nothing can hide in a cache.
+  for (let i = 0; i < rounds; i++) {
+    const [effect, line] = i % 10 ? ["allow", `${command} && echo ${i}`] : ["deny", `git switch main && git commit -m ${i}`];
+    await expect(effect, ours, line, `ses_${Math.floor(i / 100)}`);
+    if (i === Math.floor(rounds / 5)) early = resident();
+  }
+  return { early, late: resident() };
+}
+
+let unload;
+const ours = await load(async (ctx) => (unload = await relay.setup(ctx)));
+try {
+  console.log(JSON.stringify(await { latency, memory }[measurement](ours)));
+} finally {
+  await unload();
+}

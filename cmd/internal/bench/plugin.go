@@ -1,0 +1,46 @@
+package main
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/branch-guard/branch-guard/opencodeplugin"
+)
+
+//go:embed host.js
+var hostScript string
+
+// inHost runs one of the measurements of host.js under Bun, OpenCode's runtime, and decodes what it prints.
+func (l *lab) inHost(measurement string, rounds int, result any) {
+	l.write(measurement+"-host/host.js", hostScript)
+	l.fail(os.CopyFS(l.path(measurement+"-host/relay"), opencodeplugin.Files()))
+	dir := l.repository(measurement)
+	settings, err := json.Marshal(map[string]any{
+		"measurement": measurement, "rounds": rounds, "directory": l.path(dir), "command": everyday,
+		"policy": json.RawMessage(policy), "peers": l.peer("."),
+	})
+	l.fail(err)
+	l.fail(json.Unmarshal([]byte(l.run(dir, "bun", "--no-install", l.path(measurement+"-host/host.js"), string(settings))), result))
+}
+
+func measurePlugins(l *lab) []row {
+	var ms struct{ Ours, BranchGuard, SafetyNet []float64 }
+	l.inHost("latency", l.rounds(1000), &ms)
+	return []row{
+		{"Plugin verdict, relay included, over opencode-branch-guard 0.2.0", median(ms.Ours), median(ms.BranchGuard), "ms", 0.2},
+		{"… over cc-safety-net 2.4.5", median(ms.Ours), median(ms.SafetyNet), "ms", 0.2},
+	}
+}
+
+func measureMemory(l *lab) []row {
+	const limitMB = 30
+	var mb struct{ Early, Late float64 }
+	verdicts := l.rounds(100_000)
+	l.inHost("memory", verdicts, &mb)
+	return []row{
+		{fmt.Sprintf("`serve` resident after %d verdicts, over the limit", verdicts), mb.Late, limitMB, "MB", 1},
+		{"… over its size after a fifth of them", mb.Late, mb.Early, "MB", 1.1},
+	}
+}
