@@ -62,12 +62,12 @@ func TestWaitingRequestsLetRepliesThrough(t *testing.T) {
 		}
 		var arrived, answered sync.WaitGroup
 		arrived.Add(requests)
-		echo := func(ctx context.Context, _ string, params json.RawMessage) (any, error) {
+		echo := Handler(func(ctx context.Context, _ string, params json.RawMessage) (any, error) {
 			Await(ctx, 0)
 			arrived.Done()
 			arrived.Wait()
 			return params, nil
-		}
+		})
 		go func() { _ = server.Serve(t.Context(), serverIn, relay) }()
 		go func() { _ = peer.Serve(t.Context(), peerIn, echo) }()
 		for i := range requests {
