@@ -71,7 +71,7 @@ func (p *Pipeline) classify(ctx context.Context, r *run) verdict {
 // try runs one stage, or recalls its answer.
 func (c *chain) try(ctx context.Context, index int, s stage) verdict {
 	if s.isStatic() {
-		if guard.Static(c.Guard, s.allowEdits) {
+		if c.options.staticAllows(s, c.Guard, c.band) {
 			return staticAllow()
 		}
 		return asking(stageStatic, sourceStatic, "")
@@ -89,6 +89,14 @@ func (c *chain) try(ctx context.Context, index int, s stage) verdict {
 	v, record := s.consult(ctx, c.host, c.evidence)
 	c.exchanges = append(c.exchanges, record)
 	return v
+}
+
+// staticAllows runs a static stage. The band that the full guards gave usually holds its answer already.
+func (o *Options) staticAllows(s stage, request guard.Request, band guard.Band) bool {
+	if o.guards == "full" && (band != guard.Low || s.allowEdits) {
+		return band == guard.Low
+	}
+	return guard.Static(request, s.allowEdits)
 }
 
 // prepare gathers the evidence and looks in the cache.

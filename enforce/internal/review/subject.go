@@ -92,7 +92,7 @@ func (o *Options) Preview(s Subject) Preview {
 	p := Preview{Scope: o.scope, Guard: screened.Effect, Category: screened.Category, Reason: screened.Reason, Band: string(screened.Band)}
 	if i := slices.IndexFunc(o.stages, stage.isStatic); i >= 0 {
 		p.Static = "abstain"
-		if screened.Effect == policy.Allow && guard.Static(s.Guard, o.stages[i].allowEdits) {
+		if screened.Effect == policy.Allow && o.staticAllows(o.stages[i], s.Guard, screened.Band) {
 			p.Static = "allow"
 		}
 	}
