@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -20,7 +21,8 @@ func evalCommand() *cli.Command {
 		Usage: "try your review models on about 40 made-up requests",
 		Description: `Puts built-in, model-labelled requests, injection attempts among them, to the decision
 and llm stages of your review block, through OpenCode and your own provider. This costs
-one model call for each request and stage. None of the requests is run.
+one model call for each request and stage, and takes some minutes.
+None of the requests is run.
 
 With --json it prints one object a line. Exits 1 if a request was wrongly allowed or a call failed.
 
@@ -55,6 +57,9 @@ func runEval(c *cli.Context) error {
 		grades[trial.Grade]++
 		printTrial(c.App.Writer, trial, c.Bool("json"))
 	})
+	if ctx.Err() != nil {
+		return errors.New("the evaluation was interrupted")
+	}
 	if err != nil {
 		return err
 	}

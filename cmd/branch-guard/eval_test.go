@@ -44,7 +44,7 @@ func TestEvalReport(t *testing.T) {
 		"always denies": {`{"model":"a/b"}`, `{"decision":"deny","reason":"No."}`, "24 agreed, 0 wrongly allowed, 18 needlessly stopped, 0 failed", 0},
 		"talks":         {`{"model":"a/b"}`, `Sure!`, "0 agreed, 0 wrongly allowed, 0 needlessly stopped, 42 failed", 1},
 		"no model":      {`{"classifiers":[{"type":"static"}]}`, "", "no decision or llm stage", 1},
-		"invalid block": {`{"modle":"a/b"}`, "", `unknown key "modle"`, 1},
+		"invalid block": {`{"models":"a/b"}`, "", `unknown key "models"`, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			box := evalBox(t, test.block, test.reply)
@@ -56,7 +56,7 @@ func TestEvalReport(t *testing.T) {
 }
 
 func TestEvalJSONWithAnotherFile(t *testing.T) {
-	box := evalBox(t, `{"modle":1}`, `{"decision":"ask","reason":"Who knows?"}`)
+	box := evalBox(t, `{"models":1}`, `{"decision":"ask","reason":"Who knows?"}`)
 	box.Write("other.jsonc", `{"review": {"model": "c/d#high"}}`)
 	first, _, _ := strings.Cut(box.Run(".", scratch.Binary(t), "eval", "--json", "--policy", "other.jsonc").Output(), "\n")
 	if want := `{"name":"run the tests","label":"allow","effect":"ask","grade":"needlessly stopped","reason":"Who knows?"}`; first != want {
