@@ -38,7 +38,7 @@ func TestInvalidOptions(t *testing.T) {
 	blocks := []string{`null`, `true`, `[]`, `{"tui": true, "tui": true}`, `{"classifiers": null}`, `{"classifiers": {}}`, stages(), manyStages(65),
 		stages(`{"type": "static"}`, `{"type": "static"}`)}
 	for _, members := range []string{
-		`"modle": "p/m"`, `"Model": "p/m"`, `"model": "m"`, `"model": "/m"`, `"model": "p/"`, `"model": "p/m#"`, `"model": "p/m n"`, `"model": null`,
+		`"models": "p/m"`, `"Model": "p/m"`, `"model": "m"`, `"model": "/m"`, `"model": "p/"`, `"model": "p/m#"`, `"model": "p/m n"`, `"model": null`,
 		`"model": "p/m#a", "variant": "b"`, `"variant": 1`, `"timeoutMs": 0`, `"timeoutMs": 1.5`, `"timeoutMs": "5"`, `"policy": []`,
 		`"escalationMode": "allow"`, `"audit": "yes"`, `"auditPath": 1`, `"reviewTimeoutMs": 1`, `"scope": "allow"`, `"guards": "none"`, `"context": ""`,
 		`"model": "p/{env:MODEL}"`, `"policy": "{file:./rules.md}"`,
@@ -131,6 +131,11 @@ func TestABlockInABrokenFileDoesNotVanishUnnoticed(t *testing.T) {
 	w.wantDisabled("config.jsonc:1")
 	w.Write(userFile, "\xff\xfe"+strings.Join(strings.Split(`{"review": {}}`, ""), "\x00")+"\x00")
 	w.wantDisabled("UTF-8")
+}
+
+func TestAnUnreadableFileMayHoldABlock(t *testing.T) {
+	w := newWorld(t, autoMode+strings.Repeat(" ", 1<<20))
+	w.wantDisabled("1 MiB")
 }
 
 func TestABadPolicyBesideTheWordReviewIsNoBlock(t *testing.T) {

@@ -103,6 +103,14 @@ func TestMissingContextAsksWithoutAModel(t *testing.T) {
 	}
 }
 
+func TestMetadataThatIsNotJSONAsks(t *testing.T) {
+	w := newWorld(t, quiet)
+	request := w.shell("make")
+	request.Metadata = []byte(`{}, "user_turns": []`)
+	w.contains(w.expect(ask, request), "cannot be encoded")
+	w.wantCalls(0)
+}
+
 func TestBounds(t *testing.T) {
 	w := newWorld(t, quiet)
 	w.parents["child"] = "s"
@@ -182,6 +190,7 @@ func TestPriorActionsAreReducedToCategories(t *testing.T) {
 		{"shell", "git SECRET", generic},
 		{"shell", "SECRET 'unclosed", generic},
 		{"shell", "", generic},
+		{"shell", "git push" + strings.Repeat(" SECRET", 1000), generic},
 		{"read", "SECRET", "read"},
 		{"SECRET_tool", "", "other tool"},
 	} {

@@ -203,6 +203,17 @@ func TestAStorageFailureAsks(t *testing.T) {
 	w.expect(ask, w.allowed("ls"))
 }
 
+func TestAStorageFailureDuringAReviewUndoesOnlyAnAllow(t *testing.T) {
+	for decision, want := range map[string]enforce.Effect{"allow": ask, "deny": deny} {
+		w := newWorld(t, autoMode)
+		w.generate = func(context.Context) (string, error) {
+			w.Must(".", "rm -r "+sessionsDir+" && touch "+sessionsDir)
+			return reply(decision), nil
+		}
+		w.expect(want, w.allowed("make"))
+	}
+}
+
 func TestDamagedStateAsksUntilItIsReplaced(t *testing.T) {
 	for _, damage := range []string{"", "{", `{"version": 2, "mode": "on"}`, `{"version": 1, "mode": "?"}`, strings.Repeat("x", 1<<20)} {
 		w := newWorld(t, autoMode)

@@ -89,6 +89,10 @@ func TestStaticStage(t *testing.T) {
 	w.expect(ask, w.request("read", ".env"))
 	w.configure(`{"classifiers": [{"type": "static", "allowInProjectEdits": false}]}`)
 	w.expect(ask, w.request("edit", "README.md"))
+	w.expect(allow, w.request("read", "README.md"))
+	w.configure(with(staticOnly, `"guards": "brakes"`))
+	w.expect(allow, w.shell("cat README.md"))
+	w.expect(ask, w.shell("cat .env")) // No brake objects, but a full guard would.
 	w.wantCalls(0)
 }
 
