@@ -55,7 +55,10 @@ func NPM(t testing.TB, spec string) string {
 		if _, err := os.Stat(done); err == nil {
 			return nil
 		}
-		if err := run(exec.Command("npm", "install", "--no-audit", "--no-fund", "--prefix", dir, spec)); err != nil {
+		install := exec.Command("npm", "install", "--no-audit", "--no-fund", "--prefix", dir, spec)
+		// The install script of a hook tool sets it up in any repository that it can find.
+		install.Dir, install.Env = dir, append(os.Environ(), "GIT_DIR="+os.DevNull)
+		if err := run(install); err != nil {
 			return err
 		}
 		return os.WriteFile(done, nil, 0o644)
