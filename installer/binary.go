@@ -46,6 +46,9 @@ func (j *job) planBinary() error {
 		return fmt.Errorf("cannot copy the running program: %w", err)
 	}
 	j.files.Put(installed, &plan.File{Content: content, Mode: plan.Executable})
+	if j.onPath(product) == "" {
+		j.note("For status, doctor and the other commands, add %s to PATH.", j.short(filepath.Dir(installed)))
+	}
 	return nil
 }
 

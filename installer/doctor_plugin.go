@@ -73,7 +73,7 @@ func (d *doctor) reportDuplicate(r, loaded registration) {
 	text, mend := printable("%s duplicates %s, and OpenCode reports it as failed", d.describe(r), d.describe(loaded)), printable("remove %s", d.describe(r))
 	if d.place != nil && r.path == d.pluginDir(d.place) {
 		mend = d.pluginMend(r)
-		if d.loadTracked(d.place) == nil && (r.File != "" || d.tracked[filepath.Join(r.path, "index.js")]) {
+		if d.loadTracked(d.place) == nil && (r.File != "" || d.tracked[filepath.Join(r.path, relayEntry)]) {
 			text, mend = text+"; the project's policy applies all the same", ""
 		}
 	}

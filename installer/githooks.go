@@ -33,6 +33,7 @@ func (j *job) nextDir() string     { return filepath.Join(j.state, "next") }
 // What ends up as it was is no change.
 func (j *job) planHooks() error {
 	j.removeHookFiles()
+	fresh := !j.record.Hooks
 	j.record.Hooks, j.record.NoReferenceTransaction = true, j.NoReferenceTransaction
 	paths, err := j.hooksPaths()
 	if err != nil {
@@ -48,6 +49,9 @@ func (j *job) planHooks() error {
 	default:
 		viaLefthook = j.usesLefthook()
 		j.planChain()
+		if fresh {
+			j.note("A hook tool that you add later can displace the guard: run doctor after setting one up.")
+		}
 	}
 	j.setLefthook(viaLefthook)
 	j.setGitConfig(settings, paths)

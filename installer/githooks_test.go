@@ -127,6 +127,13 @@ func TestToolAddedToTheProjectLater(t *testing.T) {
 	}
 }
 
+func TestLeftoverOfHuskyDoesNotLockOutPreCommit(t *testing.T) {
+	s := newSandbox(t)
+	preparePreCommit(s)
+	s.do("mkdir .husky; branch-guard install-hooks; pre-commit install -t pre-commit -t pre-push")
+	s.wantBothRunning()
+}
+
 func TestLefthookTakesAnotherHook(t *testing.T) {
 	s := newSandbox(t)
 	prepareLefthook(s)

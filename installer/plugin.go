@@ -12,6 +12,8 @@ import (
 	"github.com/branch-guard/branch-guard/opencodeplugin"
 )
 
+const relayEntry = "index.js"
+
 // relayFiles returns the plugin's files as they belong in dir, by path.
 func relayFiles(dir string) map[string][]byte {
 	files := map[string][]byte{}
@@ -67,7 +69,7 @@ func (j *job) planPluginIn(worktree *enforce.Checkout) (untracked, shared bool) 
 			named, shared = true, shared || j.tracked[r.File]
 		}
 	}
-	committed := j.tracked[filepath.Join(dir, "index.js")]
+	committed := j.tracked[filepath.Join(dir, relayEntry)]
 	if elsewhere != "" && !named && !committed {
 		j.removeRelay(dir)
 		j.pluginFrom = elsewhere
@@ -88,7 +90,10 @@ func (j *job) planRelay(dir string) {
 			j.disown(path)
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
+	// A running OpenCode loads the plugin as soon as its entry point appears, so that comes last.
+	entry := filepath.Join(dir, relayEntry)
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(path string) bool { return path == entry })
+	for _, path := range append(others, entry) {
 		same := sameText(j.files.Read(path), files[path])
 		switch {
 		case j.tracked[path] && same:

@@ -41,11 +41,13 @@ func (j *job) needsRedirect(paths []hooksPath) bool {
 	if file := j.files.Get(j.gitHooksDir()); file != nil && file.Link != "" {
 		return true
 	}
-	return slices.ContainsFunc(paths, func(path hooksPath) bool {
-		root := path.place.Root
-		return path.dir != j.gitHooksDir() || exists(filepath.Join(root, ".husky")) ||
-			containsAny(j.files.Read(filepath.Join(root, "package.json")), `"husky"`)
-	})
+	return slices.ContainsFunc(paths, func(path hooksPath) bool { return path.dir != j.gitHooksDir() || j.expectsHusky(path.place.Root) })
+}
+
+// expectsHusky yields to pre-commit and lefthook, which refuse to install while core.hooksPath is set.
+func (j *job) expectsHusky(root string) bool {
+	named := exists(filepath.Join(root, ".husky")) || containsAny(j.files.Read(filepath.Join(root, "package.json")), `"husky"`)
+	return named && !exists(filepath.Join(root, ".pre-commit-config.yaml")) && !j.usesLefthook()
 }
 
 // planRedirect points core.hooksPath at our own directory, whose scripts go on to the user's hooks.

@@ -78,6 +78,11 @@ func (j *job) protection() string {
 			text += `They let people past rules written for agents; "hooks": {"applyTo": "everyone"} in the policy changes that.` + "\n"
 		}
 	}
+	for _, source := range j.guardIn(j.Dir).Sources() {
+		if source.HasPolicy {
+			text += printable("Policy: %s\n", j.short(source.Path))
+		}
+	}
 	for _, branch := range []string{defaultBranch, ""} {
 		effects := j.effectsOn(branch, false)
 		text += printable("On %s: commit %s, push %s.\n", cmp.Or(branch, "a branch with no rule of its own"), outcome(effects[0]), outcome(effects[1]))

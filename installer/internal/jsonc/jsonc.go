@@ -17,6 +17,11 @@ func parse(content []byte) (hujson.Value, error) {
 	if bytes.HasPrefix(text, []byte(byteOrderMark)) {
 		copy(text, "   ")
 	}
+	for i, char := range text {
+		if char == '\r' && text[i+1] != '\n' {
+			text[i] = '\n' // For hujson a lone CR does not end a comment.
+		}
+	}
 	if hujson.Extra(text).IsValid() {
 		text = append(text, "{}"...)
 	}

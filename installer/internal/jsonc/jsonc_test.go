@@ -5,6 +5,7 @@ import "testing"
 func TestRemoved(t *testing.T) {
 	for list, want := range map[string]string{
 		`["x"]`:                              `[]`,
+		"[// 1\r\"x\"]":                      "[// 1\r]",
 		`["x",]`:                             `[]`,
 		`["x","a"]`:                          `["a"]`,
 		`["a","x"]`:                          `["a"]`,

@@ -31,20 +31,27 @@ func (p *Plan) Apply(ctx context.Context) error {
 	for _, temp := range t.temps {
 		_ = os.Remove(temp) // Most have been renamed.
 	}
-	if err == nil {
-		slices.Sort(p.prunes)
-		for _, dir := range slices.Backward(p.prunes) {
-			if info, err := os.Lstat(dir); err == nil && info.IsDir() {
-				_ = os.Remove(dir) // It stays when it holds something.
-			}
+	if err != nil {
+		removeEmpty(t.dirs)
+		return err
+	}
+	removeEmpty(p.prunes)
+	return nil
+}
+
+// removeEmpty removes the directories that hold nothing, innermost first.
+func removeEmpty(dirs []string) {
+	slices.Sort(dirs)
+	for _, dir := range slices.Backward(dirs) {
+		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+			_ = os.Remove(dir)
 		}
 	}
-	return err
 }
 
 type transaction struct {
-	temps []string
-	undo  []func() error
+	temps, dirs []string
+	undo        []func() error
 }
 
 func (t *transaction) run(ctx context.Context, changes []Change) error {
@@ -75,9 +82,27 @@ func cause(err error) error {
 	return err
 }
 
-// stage writes file under a temporary name, as near to path as directories exist. For a nil file it only finds the name.
+func (t *transaction) makeParents(path string) error {
+	for _, dir := range MissingParents(path) {
+		if err := os.Mkdir(dir, Executable); errors.Is(err, fs.ErrExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		t.dirs = append(t.dirs, dir)
+		if err := handOver(dir, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stage writes file under a temporary name beside path. For a nil file it only finds the name.
 func (t *transaction) stage(path string, file *File) (string, error) {
-	dir := filepath.Dir(append(MissingParents(path), path)[0])
+	if err := t.makeParents(path); err != nil {
+		return "", err
+	}
+	dir := filepath.Dir(path)
 	sweep(dir)
 	temp := filepath.Join(dir, fmt.Sprintf(tempFormat, os.Getpid(), len(t.temps)))
 	t.temps = append(t.temps, temp)
@@ -127,17 +152,6 @@ func (t *transaction) commit(change Change, temp string) error {
 	}
 	if change.After == nil {
 		return t.rename(change.Path, temp, func() error { return os.Rename(temp, change.Path) })
-	}
-	for _, dir := range MissingParents(change.Path) {
-		if err := os.Mkdir(dir, Executable); errors.Is(err, fs.ErrExist) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		t.undo = append(t.undo, func() error { return os.Remove(dir) })
-		if err := handOver(dir, nil); err != nil {
-			return err
-		}
 	}
 	return t.rename(temp, change.Path, func() error { return t.restore(change) })
 }
