@@ -150,6 +150,8 @@ func (p *Process) runFile(path string) (status Status, isScript bool) {
 	if start == unknown.Text || !slices.ContainsFunc(interpreter, func(word string) bool { return slices.Contains(shells, programName(word)) }) {
 		return Either, false
 	}
+	// The interpreter is named by the file, not by the line.
+	p.turn(inFile, true)
 	return p.become(p.exec(slices.Concat(interpreter, []string{path}, p.Args[1:]))), true
 }
 

@@ -1,0 +1,258 @@
+//go:build unix
+
+// The commands in these tests are only judged. None is ever run.
+package guard_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/enforce/internal/guard"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+	"github.com/branch-guard/branch-guard/testdata/scratch"
+)
+
+// project is a checkout on a feature branch. The names above it must not count against its files.
+type project struct {
+	*scratch.Box
+	root string
+}
+
+func newProject(t testing.TB) project {
+	box := scratch.New(t)
+	p := project{box, box.Path("home/.worktrees/token-app")}
+	for _, name := range strings.Fields(`README.md notes.txt data.json .gitignore .env src/main.go src/token.go src/token/lexer.go
+		keys/server.pem conf/secrets.yaml .hidden/file nested/HEAD ../other/file ../../.ssh/id_ed25519 ../../documents/file`) {
+		box.Write(p.root+"/"+name, "content\n")
+	}
+	box.Write(p.root+"/build.sh", "#!/bin/sh\nset -e\n. ./.env\nread -r v <.hidden/file\necho $v >>~/.build.log\nexec make -C .hidden\n")
+	box.Write(p.root+"/wipe.sh", "#!/bin/sh\nrm -rf \"$HOME\"\n")
+	box.Write(p.root+"/.branch-guard.jsonc", `{"default": {"allow": ["*"]}}`)
+	box.Must(p.root, `git init -q -b main; git add README.md; git commit -qm first; git tag v1; git branch old
+		git init -q --bare ../origin.git; git remote add origin ../origin.git; git switch -qc feature; git push -qu origin main feature
+		git config alias.fix 'commit --amend'; git clone -q -b feature ../origin.git ../clone
+		ln -s README.md link; ln -s ../other outside; ln -s .env settings; ln -s nowhere dangling; ln -s . self; ln notes.txt twin; mkfifo pipe
+		ln -s "$PWD" ~/shortcut`)
+	// Version managers put scripts like this one on PATH.
+	box.Write("home/.tools/shims/python3", "#!/usr/bin/env bash\nexport ROOT=~/.tools\nexec \"$ROOT/python\" \"$@\"\n")
+	box.Setenv("PATH", box.Path("home/.tools/shims")+":/usr/bin:/bin")
+	return p
+}
+
+func (p project) tool(action string, resources ...string) guard.Request {
+	return guard.Request{Action: action, Resources: resources, Dir: p.root, Worktree: p.root, Home: p.Home}
+}
+
+func (p project) shellIn(dir, line string) guard.Request {
+	r := p.tool("shell", line)
+	r.Trace = shell.Walk(line, shell.Options{Dir: dir, Env: p.Env, Doubt: true})
+	for _, f := range enforce.New(enforce.Options{Dir: dir, Env: p.Env}).Command(line).Findings {
+		r.Operations = append(r.Operations, guard.Operation{Name: f.Name, Forms: f.Forms, Branch: f.Branch, Repository: f.Repository})
+	}
+	return r
+}
+
+func (p project) shell(line string) guard.Request { return p.shellIn(p.root, line) }
+
+// lines splits a list of commands, in which ⏎ stands for a line break.
+func lines(list string) (commands []string) {
+	for line := range strings.Lines(list) {
+		if line = strings.TrimSpace(line); line != "" {
+			commands = append(commands, strings.ReplaceAll(line, "⏎", "\n"))
+		}
+	}
+	return commands
+}
+
+func want(t *testing.T, r guard.Request, effect policy.Effect, category string) {
+	t.Helper()
+	got := guard.Check(guard.Full, r)
+	if got.Effect != effect || got.Category != category || (got.Reason == "") != (effect == policy.Allow) {
+		t.Errorf("%s %.80q: got %+v, want %v %s", r.Action, r.Resources, got, effect, category)
+	}
+	if effect != policy.Allow && (guard.Static(r, true) || got.Band != guard.High) {
+		t.Errorf("%s %.80q: low risk in spite of a guard", r.Action, r.Resources)
+	}
+}
+
+func TestShellGuards(t *testing.T) {
+	p := newProject(t)
+	for _, row := range shellRows {
+		t.Run(row.name, func(t *testing.T) {
+			for _, line := range lines(row.stops) {
+				want(t, p.shell(line), row.effect, row.category)
+			}
+			for _, line := range lines(row.passes) {
+				want(t, p.shell(line), policy.Allow, "")
+			}
+		})
+	}
+}
+
+func TestBrakes(t *testing.T) {
+	p := newProject(t)
+	for effect, list := range map[policy.Effect]string{
+		policy.Ask: `
+			rm -rf /
+			rm -rf /*
+			rm -fr ~
+			rm -r -f "$HOME"/
+			rm --recur --force ~/*
+			cd && rm -Rf .
+			sudo env A=1 /bin/rm -rf --no-preserve-root /
+			bash -c 'eval "rm -rf ~"'
+			mkdir x || rm -rf ~
+			./wipe.sh
+			mkfs.ext4 /dev/sdz1
+			sudo dd if=image of=/dev/sdz
+			:(){ :|:& };:
+			sh -c 'f() { f | f & }; f'`,
+		policy.Allow: `
+			rm -rf ~/documents
+			rm -rf /tmp/build
+			rm -r ~
+			rm -rf *
+			rm -rf '~'
+			echo rm -rf /
+			git commit -m "rm -rf /"
+			dd if=/dev/zero of=/dev/null
+			sudo cat .env
+			reboot
+			echo 'unclosed`,
+	} {
+		for _, line := range lines(list) {
+			if got := guard.Check(guard.Brakes, p.shell(line)); got.Effect != effect {
+				t.Errorf("%q: got %+v, want %v", line, got, effect)
+			}
+		}
+	}
+	if got := guard.Check(guard.Brakes, p.tool("read", ".env")); got.Effect != policy.Allow {
+		t.Errorf("a tool: got %+v", got)
+	}
+}
+
+func TestHistoryChanges(t *testing.T) {
+	p := newProject(t)
+	safe := guard.VCS{Branch: "feature", DefaultBranch: "main", Upstream: "origin/feature", Clean: true}
+	on := func(vcs guard.VCS, line string) guard.Request {
+		r := p.shell(line)
+		r.VCS = func() guard.VCS { return vcs }
+		return r
+	}
+	for _, line := range lines(`
+		git push --force
+		git push --force-with-lease origin feature
+		git push origin +feature
+		git push origin --delete old
+		git commit --amen -m x
+		git fix
+		timeout 5 git reset --hard HEAD
+		git rebase main
+		git rebase origin/feature
+		git filter-branch HEAD
+		git branch -D old
+		git tag -d v1`) {
+		want(t, on(safe, line), policy.Allow, "")
+		want(t, p.shell(line), policy.Ask, "history-change")
+		for _, spoil := range []func(*guard.VCS){
+			func(v *guard.VCS) { v.Branch = "" }, func(v *guard.VCS) { v.DefaultBranch = "" }, func(v *guard.VCS) { v.DefaultBranch = "feature" },
+			func(v *guard.VCS) { v.Upstream = "" }, func(v *guard.VCS) { v.Clean = false },
+		} {
+			vcs := safe
+			spoil(&vcs)
+			want(t, on(vcs, line), policy.Ask, "history-change")
+		}
+	}
+	for _, line := range lines(`
+		git push -f origin HEAD:main
+		git push origin :main
+		git push -f origin "HEAD:$(./tool)"
+		git commit --amend -m x && git push origin HEAD:main
+		git push --mirror
+		git push --prune origin
+		git filter-repo --path src
+		git switch old && git reset --hard HEAD~
+		git rebase feature main
+		git -C ../clone commit --amend`) {
+		want(t, on(safe, line), policy.Ask, "history-change")
+	}
+	for _, line := range lines(`
+		git push
+		git push --dry-run --mirror
+		git commit -m "--amend"
+		git reset --soft HEAD
+		git rebase --abort
+		git branch topic
+		git log --grep rebase`) {
+		r := p.shell(line)
+		r.VCS = func() guard.VCS { t.Errorf("%q: the checkout was examined", line); return safe }
+		want(t, r, policy.Allow, "")
+	}
+}
+
+func TestToolGuards(t *testing.T) {
+	p := newProject(t)
+	for _, action := range []string{"read", "edit", "write"} {
+		for category, paths := range map[string]string{
+			"protected-path": `.env .ENV.local .gitignore .git/config src/../.env opencode.jsonc keys/server.pem conf/secrets.yaml
+				.github/workflows/ci.yml settings ~/.ssh/id_ed25519 ../../.bashrc /proc/1/environ file:///proc/self/environ`,
+			"symlink": "link outside/file outside/new dangling self/README.md outside/../README.md",
+		} {
+			for path := range strings.FieldsSeq(paths) {
+				want(t, p.tool(action, "README.md", path), policy.Ask, category)
+			}
+		}
+		for path := range strings.FieldsSeq("README.md src/token.go src/token/lexer.go tokenizer.json ../other/file ~/shortcut/README.md https://example.com/.env") {
+			want(t, p.tool(action, path), policy.Allow, "")
+		}
+	}
+	want(t, p.tool("external_directory", p.Home+"/.ssh/*"), policy.Ask, "protected-path")
+	want(t, p.tool("external_directory", p.Home+"/documents/*"), policy.Allow, "")
+	want(t, p.tool("webfetch", "file://"+p.root+"/.env"), policy.Ask, "protected-path")
+	want(t, p.tool("grep", ".env"), policy.Allow, "")
+}
+
+func TestLimits(t *testing.T) {
+	p := newProject(t)
+	want(t, p.shell("echo "+strings.Repeat("é", 4091)), policy.Allow, "")
+	want(t, p.shell("echo "+strings.Repeat("e", 4092)), policy.Ask, "ambiguous-syntax")
+	want(t, p.shell("sudo echo "+strings.Repeat("e", 4092)), policy.Deny, "privilege")
+	want(t, p.shell(strings.Repeat("pwd;", 256)), policy.Allow, "")
+	want(t, p.shell(strings.Repeat("pwd;", 257)), policy.Ask, "ambiguous-syntax")
+	want(t, p.shell("for i in {1..300}; do echo $i; done"), policy.Allow, "")
+	want(t, p.tool("edit", slices.Repeat([]string{"README.md"}, 256)...), policy.Allow, "")
+	want(t, p.tool("edit", slices.Repeat([]string{"README.md"}, 257)...), policy.Ask, "ambiguous-syntax")
+	want(t, p.shell("echo a\\\r\ntouch x"), policy.Ask, "ambiguous-syntax")
+	want(t, p.shell("echo a\r#; touch x"), policy.Ask, "ambiguous-syntax")
+	want(t, p.tool("shell", "ls"), policy.Ask, "ambiguous-syntax")
+}
+
+func TestBands(t *testing.T) {
+	p := newProject(t)
+	for band, requests := range map[guard.Band][]guard.Request{
+		guard.Low:    {p.shell("ls"), p.tool("read", "README.md"), p.tool("edit", "new.go"), p.tool("question"), p.tool("todowrite", "*")},
+		guard.Medium: {p.shell("make"), p.tool("read", "../other/file"), p.tool("glob", "*.go"), p.tool("grep", "x")},
+		guard.High: {
+			p.tool("webfetch", "https://example.com"), p.tool("websearch", "x"), p.tool("execute", "sha256:0a"),
+			p.tool("github_create_issue", "*"), p.tool("subagent", "explore"), p.tool(""),
+		},
+	} {
+		for _, r := range requests {
+			if got := guard.Check(guard.Full, r); got != (guard.Result{Band: band}) || guard.Static(r, true) != (band == guard.Low) {
+				t.Errorf("%s %q: got %+v, want %s", r.Action, r.Resources, got, band)
+			}
+		}
+	}
+}
+
+func BenchmarkGuardsAndStatic(b *testing.B) {
+	r := newProject(b).shell("git status --short && grep -n main src/main.go | head -5")
+	for b.Loop() {
+		if guard.Check(guard.Full, r).Effect != policy.Allow || !guard.Static(r, true) {
+			b.Fatal("not settled")
+		}
+	}
+}

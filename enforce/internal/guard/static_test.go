@@ -1,0 +1,244 @@
+//go:build unix
+
+package guard_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/guard"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+)
+
+const readOnly = `
+	ls -la src
+	cat README.md .gitignore 2>/dev/null
+	head -20 README.md | tail -n 5 | cut -d / -f 1 | tr a-z A-Z
+	stat README.md; df -h; pwd; echo --any 'text $HOME *' "more"
+	test -f README.md && true
+	[ a = b ]
+	sleep 1; id -u; whoami; groups; uname -a; which go; type ls
+	basename src/main.go; dirname src/main.go; realpath src
+	sort -k 2 -rn README.md | uniq -c
+	uniq -c README.md
+	wc -l < README.md
+	du -sh src; tree -L 2 src; file README.md; bat -p README.md
+	find src -type f \( -name '*.go' -o -size -1k \) -print
+	jq -r '.a[] | .env' data.json
+	date -u +%F; hostname; printf '%-5s\n' a; printf '%d%%\n' 5
+	grep -in -A 2 '/etc/passwd' README.md 2>&1
+	diff -u README.md src/../notes.txt
+	rg -n 'func main' src
+	rg --files
+	sed -n '10,20p' README.md
+	docker logs --tail 5 web
+	git status --short --branch -uno
+	git --no-pager log --oneline -5 main..feature -- src
+	git diff --stat HEAD~1
+	git show HEAD:README.md
+	git branch -avv; git branch --list 'f*'; git tag; git remote -v; git stash list
+	git rev-parse --abbrev-ref HEAD; git ls-files; git blame -L 1,2 README.md; git grep -n main`
+
+const notStatic = `
+	echo x > out.txt
+	ls >& out.txt
+	ls <> notes.txt
+	ls {fd}> /dev/null
+	> out.txt
+	sort -o out.txt README.md
+	sort README.md --out=out.txt
+	sort --compress-program=gzip README.md
+	uniq README.md out.txt
+	uniq README.md -c
+	tree -o out.txt
+	tree -Lo 1 out.txt
+	file -C -m notes.txt
+	find . -fprint out.txt
+	sed -i s/a/b/ README.md
+	sed -n '1w out.txt' README.md
+	sed -n -e 1p -e '1e id;p' README.md
+	sed -n 'w out.txt' -e 1p
+	sed 1p README.md
+	date 010100002030
+	date -s now
+	hostname other
+	printf -v x y
+	printf %n PATH
+	printf '\x25n' PATH
+	printf %d 'a[$(id)]'
+	test -v 'a[$(id)]'
+	bat --pager less README.md
+	rg --pre cat x
+	rg -z x
+	docker rm web
+	docker -H other logs web
+
+	cat ../other/file
+	cat /etc/passwd
+	cat ~/documents/file
+	cat < ../other/file
+	head README.md -n ../other/file
+	ls ..
+	ls -RL
+	du -L
+	find -L .
+	find . -follow
+	find / -name x
+	find . -newer ../other/file
+	test -f ../other/file
+	which ../other/file
+	wc --files0-from=notes.txt
+	file -f notes.txt
+	date -f notes.txt
+	grep -r x .
+	grep -d recurse x .
+	grep -f ../other/file README.md
+	grep -e x ../other/file
+	diff src conf
+	rg -uu x
+	rg --no-ignore x
+	rg -g '*' x
+	rg --files ..
+	jq -f notes.txt data.json
+	jq --slurpfile a ../other/file . data.json
+	jq -n 'import "a" as $a {search: "/"}; $a'
+
+	/bin/ls
+	./ls
+	LS
+	env ls
+	time ls
+	A=1 ls
+	A=1; ls
+	ls src/*.go
+	ls *.none
+	ls {a,b}
+	ls =ls
+	ls README.md(e:'touch x':)
+	ls src/(..|x)/../other
+	cat <1-9>
+	echo $HOME
+	echo "$(pwd)"
+	echo $'a'
+	(ls)
+	ls &
+	ls() { true; }; ls
+	cat <<< x
+	true || touch x
+	cd src
+	make
+	gh pr list
+	bun test
+	# nothing
+
+	git
+	git fix
+	git add .
+	git fetch
+	git config --list
+	git -C src status
+	git -p log
+	git diff --output=out.txt
+	git diff --ext-diff
+	git diff README.md ../other/file
+	git diff --no-index src conf
+	git diff src conf
+	git log --show-signature
+	git log --format=%GS
+	git status --help
+	git grep -O x
+	git grep --untracked x
+	git blame --contents ../other/file README.md
+	git branch topic
+	git branch -v topic
+	git branch --unset-upstream
+	git tag v2
+	git tag -v v1
+	git remote show origin
+	git stash
+	git worktree prune`
+
+func TestStaticShell(t *testing.T) {
+	p := newProject(t)
+	for _, line := range lines(readOnly) {
+		if r := p.shell(line); !guard.Static(r, false) {
+			t.Errorf("%q is not static: %+v", line, guard.Check(guard.Full, r))
+		}
+	}
+	for _, line := range lines(notStatic) {
+		if guard.Static(p.shell(line), true) {
+			t.Errorf("%q is static", line)
+		}
+	}
+}
+
+func TestStaticFollowsTheWorkingDirectory(t *testing.T) {
+	p := newProject(t)
+	for _, test := range []struct {
+		dir, line string
+		static    bool
+	}{
+		{p.root + "/src", "cat ../README.md; git status", true},
+		{p.Home + "/shortcut", "ls; git status", true},
+		{p.root + "/nested", "ls", true},
+		{p.root + "/nested", "git status", false},
+		{p.root + "/.git", "ls", false},
+		{p.root + "/outside", "ls", false},
+		{p.Home, "ls", false},
+	} {
+		if got := guard.Static(p.shellIn(test.dir, test.line), true); got != test.static {
+			t.Errorf("%q in %s: got %v", test.line, test.dir, got)
+		}
+	}
+	r := p.tool("read", "/etc/passwd")
+	if r.Worktree = "/"; guard.Static(r, true) {
+		t.Error("the whole disk counts as a worktree")
+	}
+}
+
+func TestStaticTools(t *testing.T) {
+	p := newProject(t)
+	for path, may := range map[string]struct{ read, edit bool }{
+		"README.md": {true, true}, "src/new/file.go": {true, true}, p.root + "/README.md": {true, true},
+		"twin": {true, false}, "src": {true, false}, "pipe": {true, false},
+		"link": {}, "dangling": {}, ".env": {}, ".branch-guard.jsonc": {}, "../other/file": {}, p.root + "-two/file": {},
+		"~/documents/file": {}, "https://example.com/a": {}, "": {},
+	} {
+		if got := guard.Static(p.tool("read", path), false); got != may.read {
+			t.Errorf("read %q: got %v", path, got)
+		}
+		for _, action := range []string{"edit", "write"} {
+			if got := guard.Static(p.tool(action, "README.md", path), true); got != may.edit || guard.Static(p.tool(action, path), false) {
+				t.Errorf("%s %q: got %v", action, path, got)
+			}
+		}
+	}
+	if guard.Static(p.tool("edit"), true) {
+		t.Error("an edit of nothing is static")
+	}
+}
+
+// Whatever stands beside it, a command that is not static spoils the line, and a denial stays one.
+func TestCompanyNeverHelps(t *testing.T) {
+	p := newProject(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	beside := func(line string) string {
+		harmless := lines(readOnly)
+		parts := []string{line, harmless[random.IntN(len(harmless))]}
+		first := random.IntN(2)
+		return parts[first] + []string{"; ", " && ", " | ", "\n"}[random.IntN(4)] + parts[1-first]
+	}
+	for _, line := range lines(notStatic) {
+		if joined := beside(line); !strings.HasPrefix(line, "#") && guard.Static(p.shell(joined), true) {
+			t.Errorf("%q is static", joined)
+		}
+	}
+	for _, row := range shellRows {
+		for _, line := range lines(row.stops) {
+			if joined := "pwd\n" + line + "\nexport A=1"; row.effect == policy.Deny && guard.Check(guard.Full, p.shell(joined)).Effect != policy.Deny {
+				t.Errorf("%q is not denied", joined)
+			}
+		}
+	}
+}
