@@ -11,11 +11,21 @@ import (
 
 // Command judges a shell command line. It runs nothing.
 func (g *Guard) Command(line string) Verdict {
-	verdict, predictor := g.judgeLine(line, gitop.Trust)
+	spent := 0
+	judge := func(switches gitop.Switches) (verdict Verdict, trusted bool) {
+		predictor := g.predictor(switches)
+		options := g.walkOptions(g.workdir(), predictor)
+		options.Spent = spent
+		trace := shell.Walk(line, options)
+		spent += trace.Spent
+		// A walk that passed a limit is not worth repeating.
+		return g.verdict(slices.Concat(predictor.Calls, g.unguarding(trace.Writes)), trace.Limit), predictor.Trusted && trace.Limit == ""
+	}
+	verdict, trusted := judge(gitop.Trust)
 	// Only git can tell whether uncommitted changes obstruct a switch, so it is asked only when that matters.
-	if predictor.Trusted && verdict.Effect != Deny {
-		if doubted, _ := g.judgeLine(line, gitop.Doubt); doubted.Effect > verdict.Effect {
-			verdict, _ = g.judgeLine(line, gitop.Verify)
+	if trusted && verdict.Effect != Deny {
+		if doubted, _ := judge(gitop.Doubt); doubted.Effect > verdict.Effect {
+			verdict, _ = judge(gitop.Verify)
 		}
 	}
 	return verdict
@@ -44,18 +54,10 @@ func (g *Guard) Git(argv []string) []Operation {
 	return operations
 }
 
-func (g *Guard) judgeLine(line string, switches gitop.Switches) (Verdict, *gitop.Predictor) {
-	predictor := g.predictor(switches)
-	trace := shell.Walk(line, g.walkOptions(g.workdir(), predictor))
-	// A walk that passed a limit is not worth repeating.
-	predictor.Trusted = predictor.Trusted && trace.Limit == ""
-	return g.verdict(slices.Concat(predictor.Calls, g.unguarding(trace.Writes)), trace.Limit), predictor
-}
-
 // trace lists all that a line might run, including what it is predicted to skip.
 func (g *Guard) trace(line string) *shell.Trace {
 	options := g.walkOptions(g.workdir(), g.predictor(gitop.Trust))
-	options.Doubt = true
+	options.Survey = true
 	return shell.Walk(line, options)
 }
 
@@ -69,6 +71,6 @@ func (g *Guard) predictor(switches gitop.Switches) *gitop.Predictor {
 
 func (g *Guard) walkOptions(dir string, predictor *gitop.Predictor) shell.Options {
 	return shell.Options{
-		Dir: dir, Env: g.options.Env, Shell: cmp.Or(g.options.Shell, g.getenv("SHELL")), Program: predictor.Program, Real: g.repos.Real,
+		Dir: dir, Env: g.options.Env, Shell: cmp.Or(g.options.Shell, g.getenv("SHELL")), Program: predictor.Program, Paths: g.repos.Resolver,
 	}
 }

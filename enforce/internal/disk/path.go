@@ -3,6 +3,7 @@ package disk
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -41,6 +42,29 @@ func resolve(path string, links int) string {
 		return resolve(Abs(parent, target), links-1)
 	}
 	return path
+}
+
+// Resolver is Real with a memory, so that paths with a common parent cost one look at the disk each.
+type Resolver map[string]string
+
+// Real resolves the links in an absolute path whose end need not exist.
+func (r Resolver) Real(path string) string {
+	resolved, ok := r[path]
+	if ok {
+		return resolved
+	}
+	slash := strings.LastIndexByte(path, '/')
+	// On Windows the system also corrects case and short names.
+	if slash <= 0 || len(path) > MaxPath || runtime.GOOS == "windows" {
+		resolved = Real(path)
+	} else {
+		resolved = filepath.Join(r.Real(path[:slash]), path[slash+1:])
+		if _, err := os.Readlink(resolved); err == nil {
+			resolved = Real(resolved)
+		}
+	}
+	r[path] = resolved
+	return resolved
 }
 
 // MaxPath is the longest path that any system opens.

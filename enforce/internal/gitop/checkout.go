@@ -88,11 +88,12 @@ func (c *call) checkoutAround(dir string) *checkout {
 	if unknown.In(dir) || len(dir) > disk.MaxPath {
 		return &checkout{root: unknown.Text, gitDir: dir, commonDir: dir}
 	}
-	for ; ; dir = filepath.Dir(dir) {
+	for ; c.Spend(len(dir) / 64); dir = filepath.Dir(dir) {
 		if found := c.checkoutAt(dir); found.root != "" || dir == filepath.Dir(dir) {
 			return found
 		}
 	}
+	return c.checkoutAround(unknown.Text)
 }
 
 // checkoutAt finds the checkout whose top is dir.

@@ -140,13 +140,9 @@ func isCommand(name string) bool {
 	return ok || listed(otherCommands, name)
 }
 
+// listed searches a table in place, so that start-up builds nothing. Each word has a space before it.
 func listed(list, name string) bool {
-	for word := range strings.FieldsSeq(list) {
-		if word == name {
-			return true
-		}
-	}
-	return false
+	return !strings.ContainsAny(name, " \n") && (strings.Contains(list, " "+name+" ") || strings.Contains(list, " "+name+"\n"))
 }
 
 func readOnly(c *call) shell.Status {

@@ -26,12 +26,20 @@ func (c *call) hasRef(name string) shell.Status {
 	case place.refs == nil:
 		return shell.Failure
 	}
-	c.Spend(1)
+	if !c.mayRead() {
+		return shell.Either
+	}
 	ref, err := place.refs.Lookup(name)
 	if err != nil {
 		return shell.Either
 	}
 	return shell.StatusOf(ref != repo.Ref{})
+}
+
+// mayRead pays for what has been read of the repository, and reports whether there is work left to read more.
+func (c *call) mayRead() bool {
+	r := c.checkout().refs
+	return r != nil && c.Spend(r.TakeWork())
 }
 
 func (c *call) hasBranch(name string) shell.Status {
@@ -92,8 +100,8 @@ func (c *call) target(name string) string {
 	if state := c.fact(factRef, c.checkout().commonDir+" "+name); strings.HasPrefix(state, "refs/") {
 		return state
 	}
-	if r := c.checkout().refs; r != nil {
-		if ref, _ := r.Lookup(name); ref.Target != "" {
+	if c.mayRead() {
+		if ref, _ := c.checkout().refs.Lookup(name); ref.Target != "" {
 			return ref.Target
 		}
 	}
@@ -145,7 +153,7 @@ func (c *call) previous(n int) string {
 		return unknown.Text
 	}
 	n -= len(recent)
-	if place.own == nil {
+	if place.own == nil || !c.mayRead() {
 		return ""
 	}
 	name, err := place.own.Previous(n)
@@ -233,7 +241,7 @@ func (c *call) canCreate(branch string) bool {
 // onBranchesWhere records an operation on each branch that passes git's filters, such as --contains=X.
 func (c *call) onBranchesWhere(name string, filters ...string) {
 	branches := []string{unknown.Text}
-	if r := c.checkout().own; r != nil && !slices.ContainsFunc(filters, unknown.In) && c.Spend(gitSteps) {
+	if r := c.checkout().own; r != nil && !slices.ContainsFunc(filters, unknown.In) && c.mayRead() {
 		if found, err := r.Branches(filters...); err == nil {
 			branches = found
 		}
@@ -244,9 +252,6 @@ func (c *call) onBranchesWhere(name string, filters ...string) {
 		}
 	}
 }
-
-// gitSteps is the work that starting git counts for.
-const gitSteps = 2000
 
 // onDiskRevision returns a revision that git can resolve now, or an unknown one if the line has changed its meaning.
 func (c *call) onDiskRevision(revision string) string {

@@ -76,7 +76,7 @@ func (c *call) isPath(name string) bool {
 	}
 	// What is left is a remote's branch, a slip, or a tracked file that was deleted.
 	own := c.checkout().own
-	return own != nil && len(c.remotesWith(name)) == 0 && c.Spend(gitSteps) && own.Tracks(c.prefix()+name)
+	return own != nil && len(c.remotesWith(name)) == 0 && c.mayRead() && own.Tracks(c.prefix()+name)
 }
 
 // requestedBranch reads the options with which checkout, switch and worktree add make a branch.
@@ -186,7 +186,7 @@ func (c *call) obstructed(revision string) bool {
 		c.MayEnd(shell.Failure)
 		return false
 	}
-	if !c.Spend(2 * gitSteps) {
+	if !c.mayRead() {
 		return false
 	}
 	differing, err := place.own.Differing(c.onDiskRevision("HEAD"), c.onDiskRevision(revision))
@@ -200,7 +200,7 @@ func (c *call) obstructed(revision string) bool {
 			c.MayEnd(shell.Failure)
 		}
 	}
-	c.Spend(len(differing) / 8)
+	c.Spend((len(differing) + len(uncommitted)) / 8)
 	return slices.ContainsFunc(differing, func(path string) bool {
 		_, dirty := slices.BinarySearch(uncommitted, path)
 		_, written := c.Written(filepath.Join(place.root, path))

@@ -48,7 +48,7 @@ func (p project) tool(action string, resources ...string) guard.Request {
 
 func (p project) shellIn(dir, line string) guard.Request {
 	r := p.tool("shell", line)
-	r.Trace = shell.Walk(line, shell.Options{Dir: dir, Env: p.Env, Doubt: true})
+	r.Trace = shell.Walk(line, shell.Options{Dir: dir, Env: p.Env, Survey: true})
 	for _, f := range enforce.New(enforce.Options{Dir: dir, Env: p.Env}).Command(line).Findings {
 		r.Operations = append(r.Operations, guard.Operation{Name: f.Name, Forms: f.Forms, Branch: f.Branch, Repository: f.Repository})
 	}

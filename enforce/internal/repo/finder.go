@@ -9,10 +9,10 @@ import (
 
 // Finder finds each repository once, so that one judgement reads nothing twice.
 type Finder struct {
-	getenv  Getenv
-	at      map[string]found
-	real    map[string]string
-	configs map[configKey]loadResult
+	disk.Resolver
+	getenv     Getenv
+	at, around map[string]found
+	configs    map[configKey]loadResult
 }
 
 type found struct {
@@ -33,17 +33,7 @@ type configKey struct {
 
 // NewFinder returns a Finder that runs git, where it must, with the given environment.
 func NewFinder(getenv Getenv) *Finder {
-	return &Finder{getenv: getenv, at: map[string]found{}, real: map[string]string{}, configs: map[configKey]loadResult{}}
-}
-
-// Real is disk.Real, remembered.
-func (f *Finder) Real(path string) string {
-	resolved, ok := f.real[path]
-	if !ok {
-		resolved = disk.Real(path)
-		f.real[path] = resolved
-	}
-	return resolved
+	return &Finder{getenv: getenv, Resolver: disk.Resolver{}, at: map[string]found{}, around: map[string]found{}, configs: map[configKey]loadResult{}}
 }
 
 // At returns the repository whose work tree or git directory is exactly the real path dir.
@@ -58,16 +48,26 @@ func (f *Finder) At(dir string) (*Repo, error) {
 
 // Find returns the repository that git would use in dir, which need not exist yet. It ignores GIT_DIR.
 func (f *Finder) Find(dir string) (*Repo, error) {
-	for dir = f.Real(dir); ; dir = filepath.Dir(dir) {
-		if r, err := f.At(dir); r != nil || !IsNotFound(err) || dir == filepath.Dir(dir) {
-			return r, err
+	dir = f.Real(dir)
+	result, ok := f.around[dir]
+	if !ok {
+		if result.repo, result.err = f.At(dir); IsNotFound(result.err) && dir != filepath.Dir(dir) {
+			result.repo, result.err = f.Find(filepath.Dir(dir))
 		}
+		f.around[dir] = result
 	}
+	return result.repo, result.err
 }
 
 // Open returns the repository that GIT_DIR names. workTree counts only when the git directory does not tell its own.
 func (f *Finder) Open(gitDir, workTree string) (*Repo, error) {
-	return open(gitDir, workTree, f.getenv)
+	key := gitDir + "\x00" + workTree
+	result, ok := f.at[key]
+	if !ok {
+		result.repo, result.err = open(gitDir, workTree, f.getenv)
+		f.at[key] = result
+	}
+	return result.repo, result.err
 }
 
 // Loaded is settings and the files that were looked at for them.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
@@ -25,19 +27,8 @@ type Head struct {
 	Detached bool
 }
 
-type headResult struct {
-	Head
-	err error
-}
-
 // Head reads HEAD without resolving it, so an unborn branch has its name and packed refs cost nothing.
-func (r *Repo) Head() (Head, error) {
-	if r.head == nil {
-		head, err := r.readHead()
-		r.head = &headResult{head, err}
-	}
-	return r.head.Head, r.head.err
-}
+func (r *Repo) Head() (Head, error) { return remember(r, "head", "", r.readHead) }
 
 func (r *Repo) readHead() (Head, error) {
 	path := filepath.Join(r.GitDir, "HEAD")
@@ -76,17 +67,16 @@ func (r *Repo) readHead() (Head, error) {
 
 // InProgress reports whether a merge, rebase or the like is waiting to be finished.
 func (r *Repo) InProgress() bool {
-	for _, name := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"} {
-		if disk.Exists(filepath.Join(r.GitDir, name)) {
-			return true
-		}
-	}
-	return false
+	return fact(r, "in progress", "", func() bool {
+		return slices.ContainsFunc([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}, func(name string) bool {
+			return disk.Exists(filepath.Join(r.GitDir, name))
+		})
+	})
 }
 
 // StateFile returns the text of a file such as BISECT_START in the git directory, or nothing.
 func (r *Repo) StateFile(name string) string {
-	text, _ := readLine(filepath.Join(r.GitDir, name))
+	text, _ := remember(r, "file", name, func() (string, error) { return readLine(filepath.Join(r.GitDir, name)) })
 	return text
 }
 
@@ -94,8 +84,13 @@ const reflogTail = 1 << 20
 
 // Previous returns the branch or commit that @{-n} means. It is empty when there is none.
 func (r *Repo) Previous(n int) (string, error) {
+	return remember(r, "previous", strconv.Itoa(n), func() (string, error) { return r.readPrevious(n) })
+}
+
+func (r *Repo) readPrevious(n int) (string, error) {
 	if !r.usesReftable() {
 		tail, whole := r.reflogTail()
+		r.work += len(tail) >> 10
 		marker := []byte("\tcheckout: moving from ")
 		for left := n; ; left-- {
 			at := bytes.LastIndex(tail, marker)

@@ -25,6 +25,7 @@ func (r *Repo) scanPacked(prefix string, visit func(name, id string) bool) error
 	defer file.Close()
 
 	linesFrom := func(block int) *bufio.Scanner {
+		r.work += fileWork / 2
 		lines := bufio.NewScanner(io.NewSectionReader(file, int64(block)*packedBlock, size))
 		if block > 0 {
 			lines.Scan() // the rest of a line that began in the block before

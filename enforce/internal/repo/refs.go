@@ -15,7 +15,10 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 )
 
-const maxSymbolicDepth = 5
+const (
+	maxSymbolicDepth = 5
+	maxRefQuestions  = 6
+)
 
 // Ref is the stored value of a ref. The zero Ref is one that does not exist.
 type Ref struct {
@@ -51,6 +54,10 @@ func (r *Repo) Resolve(name string) (string, error) {
 
 // Lookup returns one ref as it is stored.
 func (r *Repo) Lookup(name string) (Ref, error) {
+	return remember(r, "ref", name, func() (Ref, error) { return r.readRef(name) })
+}
+
+func (r *Repo) readRef(name string) (Ref, error) {
 	if !strings.HasPrefix(name, "refs/") {
 		if name == "" || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != "" {
 			return Ref{}, nil
@@ -79,9 +86,15 @@ func (r *Repo) Lookup(name string) (Ref, error) {
 
 // List returns the full names of the refs below prefix, which ends in a slash, sorted.
 func (r *Repo) List(prefix string) ([]string, error) {
+	names, err := remember(r, "refs", prefix, func() ([]string, error) { return r.readList(prefix) })
+	return slices.Clone(names), err
+}
+
+func (r *Repo) readList(prefix string) ([]string, error) {
 	if r.usesReftable() {
 		refs, err := r.askForRefs(prefix)
-		return slices.Sorted(maps.Keys(refs)), err
+		r.work += len(refs) / 8
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(refs)), func(name string) bool { return !strings.HasPrefix(name, prefix) }), err
 	}
 	var names []string
 	err := filepath.WalkDir(filepath.Join(r.CommonDir, prefix), func(path string, entry fs.DirEntry, err error) error {
@@ -109,25 +122,21 @@ func (r *Repo) usesReftable() bool {
 	return *r.reftable
 }
 
+// askForRefs returns at least the refs that fit a pattern. After a few questions, one for all refs is cheaper.
 func (r *Repo) askForRefs(pattern string) (map[string]Ref, error) {
-	if refs, ok := r.listed[pattern]; ok {
-		return refs, nil
+	if r.questions++; r.questions > maxRefQuestions {
+		pattern = "refs/"
 	}
-	output, err := r.git("", "for-each-ref", "--format=%(refname) %(objectname) %(symref)", pattern)
-	if err != nil {
-		return nil, err
-	}
-	refs := map[string]Ref{}
-	for line := range strings.Lines(output) {
-		if fields := append(strings.Fields(line), ""); len(fields) > 2 {
-			refs[fields[0]] = Ref{ID: fields[1], Target: fields[2]}
+	return remember(r, "reftable", pattern, func() (map[string]Ref, error) {
+		output, err := r.git("", "for-each-ref", "--format=%(refname) %(objectname) %(symref)", pattern)
+		refs := map[string]Ref{}
+		for line := range strings.Lines(output) {
+			if fields := append(strings.Fields(line), ""); len(fields) > 2 {
+				refs[fields[0]] = Ref{ID: fields[1], Target: fields[2]}
+			}
 		}
-	}
-	if r.listed == nil {
-		r.listed = map[string]map[string]Ref{}
-	}
-	r.listed[pattern] = refs
-	return refs, nil
+		return refs, err
+	})
 }
 
 // followLoose follows symbolic refs, which are never packed.

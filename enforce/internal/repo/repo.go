@@ -24,9 +24,10 @@ type Repo struct {
 	Root, GitDir, CommonDir string
 
 	getenv   Getenv
-	head     *headResult
 	reftable *bool
-	listed   map[string]map[string]Ref
+	// questions counts how often git was asked for refs.
+	questions int
+	memory
 }
 
 const maxPointerFile = 64 << 10
@@ -120,6 +121,10 @@ func (r *Repo) Main() *Repo {
 
 // Worktrees returns Main and every linked worktree, including those whose directory is gone.
 func (r *Repo) Worktrees() []*Repo {
+	return fact(r, "worktrees", "", r.readWorktrees)
+}
+
+func (r *Repo) readWorktrees() []*Repo {
 	all := []*Repo{r.Main()}
 	linked := filepath.Join(r.CommonDir, "worktrees")
 	if !disk.IsDir(linked) {
@@ -135,7 +140,9 @@ func (r *Repo) Worktrees() []*Repo {
 }
 
 // Submodules returns the submodules that are checked out, without those nested in them.
-func (r *Repo) Submodules() []*Repo {
+func (r *Repo) Submodules() []*Repo { return fact(r, "submodules", "", r.readSubmodules) }
+
+func (r *Repo) readSubmodules() []*Repo {
 	var all []*Repo
 	modules, _ := readConfigFile(filepath.Join(r.Root, ".gitmodules"))
 	for _, entry := range modules {

@@ -121,10 +121,19 @@ func (w *walker) program(p *Process) Status {
 	return p.opaque()
 }
 
+// record lists a command, and pays for reading its arguments.
 func (w *walker) record(p *Process) {
-	w.trace.Commands = append(w.trace.Commands, Command{
-		Args: p.Args, Dir: p.dir, Stmt: p.stmt, Wrappers: p.wrappers, Depth: w.shells, Piped: w.pipes > 0, InFile: p.has(inFile),
-	})
+	for _, arg := range p.Args {
+		// Each letter of a cluster is looked up.
+		if w.spendOn(arg); strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") {
+			w.spend(len(arg) / 2)
+		}
+	}
+	if w.Survey {
+		w.trace.Commands = append(w.trace.Commands, Command{
+			Args: p.Args, Dir: p.dir, Stmt: p.stmt, Wrappers: p.wrappers, Depth: w.shells, Piped: w.pipes > 0, InFile: p.has(inFile),
+		})
+	}
 }
 
 func quoteWords(words []string) string {

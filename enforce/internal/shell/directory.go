@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
@@ -36,6 +37,9 @@ func (p *Process) changeDir(target string, physical bool) Status {
 	dir := p.abs(target)
 	if physical || p.stat(dir).kind == missing {
 		dir = p.Real(target)
+	}
+	if len(dir) > disk.MaxPath {
+		dir = unknown.Text
 	}
 	status := Success
 	switch kind := p.stat(dir).kind; {

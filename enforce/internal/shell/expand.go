@@ -108,7 +108,8 @@ func (e *expansion) Set(name string, v expand.Variable) error {
 }
 
 func (e *expansion) readDir(dir string) ([]fs.DirEntry, error) {
-	if e.w.globbed > maxGlobbed {
+	// The pattern has just been compiled.
+	if !e.w.spend(4) || e.w.globbed > maxGlobbed {
 		e.guessed = true
 		return nil, fs.ErrNotExist
 	}

@@ -54,14 +54,14 @@ func (s *state) abs(path string) string {
 // real resolves path as the system would, through the links on disk and those that the line has made.
 func (w *walker) real(s *state, path string) string {
 	abs := s.abs(path)
-	if abs == "" || unknown.In(abs) || len(abs) > disk.MaxPath || isStream(abs) {
+	if !w.spendOn(abs) || abs == "" || unknown.In(abs) || len(abs) > disk.MaxPath || isStream(abs) {
 		return abs
 	}
 	if !filepath.IsAbs(path) {
 		path = s.dir + "/" + path
 	}
 	if !s.linked {
-		return w.Real(strings.TrimSuffix(path, "/."))
+		return w.resolve(strings.TrimSuffix(path, "/."))
 	}
 	resolved := filepath.VolumeName(path) + "/"
 	for part := range strings.SplitSeq(path[len(resolved):], "/") {
@@ -69,10 +69,19 @@ func (w *walker) real(s *state, path string) string {
 		if f, _ := s.files.Get(resolved); f.kind == link {
 			resolved = f.source
 		} else {
-			resolved = w.Real(resolved)
+			resolved = w.resolve(resolved)
 		}
 	}
 	return resolved
+}
+
+func (w *walker) resolve(path string) string {
+	known := len(w.Paths)
+	if w.spendOn(path) {
+		path = w.Paths.Real(path)
+		w.spend((len(w.Paths) - known) * (diskSteps + len(path)/bytesPerStep))
+	}
+	return filepath.Clean(path)
 }
 
 // isStream reports whether path names one of the command's own descriptors, which are not ours.
@@ -94,15 +103,16 @@ func (w *walker) stat(s *state, path string) file {
 	if unknown.In(path) || isStream(path) {
 		return file{kind: special}
 	}
-	for dir := path; !s.files.Empty() && dir != filepath.Dir(dir) && len(dir) <= disk.MaxPath; {
-		dir = filepath.Dir(dir)
-		if f, _ := s.files.Get(dir); f.kind == missing {
-			return f
+	// Nothing of the disk is left below a directory that the line has removed or made.
+	for end := len(path); !s.files.Empty() && end > 0 && w.spendOn(path); {
+		end = max(strings.LastIndexByte(path[:end], filepath.Separator), 0)
+		if f, _ := s.files.Get(path[:end]); f.kind == missing || f.kind == directory {
+			return file{kind: missing}
 		}
 	}
 	f, ok := w.onDisk[path]
 	if !ok {
-		w.spend(1)
+		w.spend(diskSteps)
 		f = statDisk(path)
 		w.onDisk[path] = f
 	}
@@ -170,6 +180,7 @@ func (w *walker) makeDirs(s *state, path string) {
 }
 
 func (w *walker) noteWrite(s *state, change Write) {
+	w.spend(1)
 	change.InFile = s.has(inFile)
 	if change.Path = s.abs(change.Path); change.Path != "" && !isStream(change.Path) {
 		w.trace.Writes = append(w.trace.Writes, change)

@@ -115,7 +115,8 @@ func (w *walker) mend(text string, err error) (mended string, exact bool) {
 	double := strings.LastIndex(text[:min(at+2, len(text))], "((")
 	switch delimiter, unclosed := strings.CutPrefix(fault.Text, "unclosed here-document "); {
 	case strings.HasPrefix(fault.Text, "nesting is deeper"):
-		w.tooDeep()
+		// The parser also nests each link of a chain of && or |.
+		w.limit("it passes the limit of %d levels of nesting, or of 10,000 commands in one chain", MaxNesting)
 		return text, false
 	case unclosed:
 		return text + "\n" + strings.Trim(delimiter, "`'\"") + "\n", true

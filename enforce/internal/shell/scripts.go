@@ -161,6 +161,7 @@ func (p *Process) LookPath(name string) string {
 		return ""
 	}
 	search := p.w.variable(&p.scope, "PATH").value
+	p.w.spend(len(search) / 32)
 	for _, dir := range filepath.SplitList(search) {
 		path := p.abs(filepath.Join(dir, name))
 		if !p.files.Empty() {

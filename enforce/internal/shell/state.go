@@ -213,7 +213,7 @@ func sameButForStatus(a, b state) bool {
 }
 
 func mergeWhere(states []state, alike func(a, b state) bool) []state {
-	var merged []state
+	merged := make([]state, 0, min(len(states), maxStates))
 	for _, s := range states {
 		if i := slices.IndexFunc(merged, func(m state) bool { return alike(m, s) }); i >= 0 {
 			merged[i] = widen(merged[i], s)

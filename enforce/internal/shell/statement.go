@@ -19,7 +19,9 @@ func (w *walker) list(stmts []*syntax.Stmt, s state) []state {
 	return w.nested(0, s, func() []state {
 		states := []state{s}
 		for _, stmt := range stmts {
-			states = w.next(stmt, likely(states))
+			if states = w.next(stmt, likely(states)); w.steps < 0 {
+				break
+			}
 		}
 		return states
 	})
@@ -60,7 +62,7 @@ func (w *walker) condition(walk func() []state) []state {
 	w.conditions++
 	defer func() { w.conditions-- }()
 	states := walk()
-	if w.Doubt {
+	if w.Survey {
 		return withStatus(states, Either)
 	}
 	return states

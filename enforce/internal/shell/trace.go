@@ -8,7 +8,7 @@ type Trace struct {
 	Syntax *syntax.File
 	// Scripts holds the parsed text of each nested shell, eval and script, once.
 	Scripts []*syntax.File
-	// Commands has one entry for each builtin, function and program that may
+	// Commands is filled by a Survey. It has one entry for each builtin, function and program that may
 	// run. A wrapper and the command that it starts have an entry each.
 	Commands []Command
 	// Writes lists the files that may be changed, by redirect or by a program we know.
@@ -19,6 +19,8 @@ type Trace struct {
 	Unparsed bool
 	// Limit names the limit that cut the walk short, or is empty.
 	Limit string
+	// Spent is the work that the walk took.
+	Spent int
 }
 
 // Command is one simple command after expansion.

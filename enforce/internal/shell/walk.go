@@ -21,9 +21,10 @@ const (
 	MaxNesting = 100
 
 	// A step is one statement in one state, or bytesPerStep of text. Longer input earns more steps, up to MaxSize of it.
-	baseSteps    = 30_000
+	baseSteps    = 60_000
 	bytesPerStep = 128
 	bytesToEarn  = 3
+	diskSteps    = 3
 )
 
 // Options says where a line starts.
@@ -36,10 +37,12 @@ type Options struct {
 	Shell string
 	// Program is offered each program first, and returns false for those that it does not know. It may be nil.
 	Program func(*Process) (Status, bool)
-	// Doubt lets every command go either way, so that the trace also holds those predicted not to run.
-	Doubt bool
-	// Real resolves the links in a path. It is disk.Real when nil.
-	Real func(string) string
+	// Survey lists the commands in the trace, and lets each go either way, so that those predicted not to run are there too.
+	Survey bool
+	// Paths may be shared with whatever else resolves links for this line, or nil.
+	Paths disk.Resolver
+	// Spent is the work of earlier walks of the same line, which its length does not earn again.
+	Spent int
 }
 
 type walker struct {
@@ -82,10 +85,10 @@ func Run(args []string, options Options) *Trace {
 }
 
 func newWalker(options Options) (*walker, state) {
-	if options.Real == nil {
-		options.Real = disk.Real
+	if options.Paths == nil {
+		options.Paths = disk.Resolver{}
 	}
-	w := &walker{Options: options, steps: baseSteps, scripts: map[string]*script{}, onDisk: map[string]file{}}
+	w := &walker{Options: options, steps: baseSteps, earned: min(options.Spent*bytesToEarn, MaxSize), scripts: map[string]*script{}, onDisk: map[string]file{}}
 	start := state{scope: scope{dir: options.Dir, generation: 1}}
 	start.input = unknownInput
 	start.startShell(programName(options.Shell), []string{"bash"})
@@ -106,6 +109,7 @@ func (w *walker) limit(format string, args ...any) {
 
 // spend reports whether the walk may go on after this much more work.
 func (w *walker) spend(steps int) bool {
+	w.trace.Spent += steps
 	if w.steps -= steps; w.steps < 0 {
 		w.limit("following its loops, calls and expansions passed the limit on work")
 	}
@@ -150,7 +154,7 @@ func each(states []state, walk func(state) []state) []state {
 	if len(states) == 1 && states[0].jump.kind == running {
 		return walk(states[0])
 	}
-	var next []state
+	next := make([]state, 0, len(states))
 	for _, s := range states {
 		if s.jump.kind == running {
 			next = append(next, walk(s)...)

@@ -1,0 +1,46 @@
+package repo
+
+// What a first reading costs, in units of about a microsecond or two.
+const (
+	fileWork = 8
+	gitWork  = 1500
+)
+
+// memory keeps the answers that a Repo has read. Callers must not change them.
+type memory struct {
+	answers map[question]answer
+	work    int
+}
+
+type question struct{ kind, about string }
+
+type answer struct {
+	value any
+	err   error
+}
+
+// TakeWork returns the cost of what has been read since the last call, so that a caller can bound it.
+func (m *memory) TakeWork() int {
+	work := m.work
+	m.work = 0
+	return work
+}
+
+func remember[T any](r *Repo, kind, about string, read func() (T, error)) (T, error) {
+	known, ok := r.answers[question{kind, about}]
+	if !ok {
+		known.value, known.err = read()
+		if r.answers == nil {
+			r.answers = map[question]answer{}
+		}
+		r.answers[question{kind, about}] = known
+		r.work += fileWork
+	}
+	return known.value.(T), known.err
+}
+
+// fact is remember for what cannot fail.
+func fact[T any](r *Repo, kind, about string, read func() T) T {
+	value, _ := remember(r, kind, about, func() (T, error) { return read(), nil })
+	return value
+}
