@@ -12,8 +12,6 @@ import (
 	"github.com/branch-guard/branch-guard/enforce"
 )
 
-func init() { commands = append(commands, checkCommand) }
-
 // maxInput is past the engine's own limit, which names itself in the verdict.
 const maxInput = 2 << 20
 

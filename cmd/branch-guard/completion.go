@@ -9,8 +9,6 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-func init() { commands = append(commands, completionCommand) }
-
 // These stand in for candidates that the shell finds by itself.
 const (
 	completeFiles       = ":files"

@@ -6,8 +6,6 @@ import (
 	"github.com/branch-guard/branch-guard/installer"
 )
 
-func init() { commands = append(commands, doctorCommand) }
-
 func doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "doctor",

@@ -13,8 +13,6 @@ import (
 	"github.com/branch-guard/branch-guard/enforce"
 )
 
-func init() { commands = append(commands, evalCommand) }
-
 func evalCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "eval",

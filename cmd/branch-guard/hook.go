@@ -9,8 +9,6 @@ import (
 	"github.com/branch-guard/branch-guard/hooks"
 )
 
-func init() { commands = append(commands, hookCommand) }
-
 func hookCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "hook",

@@ -13,8 +13,6 @@ import (
 	"github.com/branch-guard/branch-guard/installer"
 )
 
-func init() { commands = append(commands, installCommand, uninstallCommand) }
-
 func installCommand() *cli.Command {
 	return &cli.Command{
 		Name:    "install-hooks",

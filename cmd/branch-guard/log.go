@@ -13,8 +13,6 @@ import (
 	"github.com/branch-guard/branch-guard/enforce"
 )
 
-func init() { commands = append(commands, logCommand) }
-
 func logCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "log",

@@ -19,8 +19,6 @@ const (
 	exitAsk    = 3
 )
 
-var commands []func() *cli.Command
-
 func main() {
 	err := newApp().Run(os.Args)
 	if err == nil {
@@ -44,6 +42,10 @@ func newApp() *cli.App {
    branch-guard install-hooks -C ~/src/app
    branch-guard check -- 'git push origin HEAD:main'
    branch-guard status`,
+		Commands: []*cli.Command{
+			installCommand(), checkCommand(), statusCommand(), doctorCommand(), logCommand(), overrideCommand(), uninstallCommand(),
+			evalCommand(), completionCommand(), serveCommand(), hookCommand(),
+		},
 		Flags:          []cli.Flag{directoryFlag()},
 		OnUsageError:   onUsageError,
 		ExitErrHandler: func(*cli.Context, error) {},
@@ -54,12 +56,10 @@ func newApp() *cli.App {
 			return cli.ShowAppHelp(c)
 		},
 	}
-	for _, build := range commands {
-		command := build()
+	for _, command := range app.Commands {
 		command.Flags = append(command.Flags, directoryFlag())
 		command.OnUsageError = onUsageError
 		command.HideHelpCommand = true
-		app.Commands = append(app.Commands, command)
 	}
 	return app
 }

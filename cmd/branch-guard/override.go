@@ -13,8 +13,6 @@ import (
 	"github.com/branch-guard/branch-guard/hooks"
 )
 
-func init() { commands = append(commands, overrideCommand) }
-
 func overrideCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "override",

@@ -10,8 +10,6 @@ import (
 	"github.com/branch-guard/branch-guard/opencodeplugin"
 )
 
-func init() { commands = append(commands, serveCommand) }
-
 func serveCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "serve",

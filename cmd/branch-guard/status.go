@@ -12,8 +12,6 @@ import (
 	"github.com/branch-guard/branch-guard/enforce"
 )
 
-func init() { commands = append(commands, statusCommand) }
-
 func statusCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "status",
