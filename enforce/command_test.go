@@ -72,7 +72,7 @@ func checkGroup(t *testing.T, lines []string) {
 func TestCorpus(t *testing.T) {
 	t.Parallel()
 	box := scratch.New(t).Fixture()
-	for line := range strings.Lines(box.Read(scratch.Project("testdata/corpus/commands.jsonl"))) {
+	for line := range strings.Lines(scratch.ReadProject(t, "testdata/corpus/commands.jsonl")) {
 		var row struct {
 			Cwd, Command string
 			Tags, Moves  []string

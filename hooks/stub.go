@@ -20,7 +20,7 @@ func Events() []string {
 	return []string{preCommit, prepareCommitMsg, preRebase, prePush, referenceTransaction}
 }
 
-// ProbeVariable, set to 1, makes a hook print "branch-guard-probe EVENT VERSION"
+// ProbeVariable set to 1 makes a hook print "branch-guard-probe EVENT VERSION"
 // and fail without judging anything. It proves that git reaches the binary.
 const ProbeVariable = "BRANCH_GUARD_PROBE"
 

@@ -123,7 +123,7 @@ func (h *hook) explain(updates []refUpdate) change {
 
 // renamesToItself spots git branch -M main on main, which git carries out by deleting the branch and creating it again.
 func (h *hook) renamesToItself(branch string) bool {
-	if !h.command.is("branch") || !(h.command.hasLetter("mM") || h.command.has("--move")) {
+	if !h.command.is("branch") || !h.command.hasLetter("mM") && !h.command.has("--move") {
 		return false
 	}
 	names := h.command.operands()

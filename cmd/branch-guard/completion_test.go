@@ -51,7 +51,8 @@ func TestCompletionAtAPrompt(t *testing.T) {
 			box := completionBox(t, argv[0])
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-			cmd.Dir, cmd.Env = box.Root, append(box.Env, "TERM=dumb")
+			box.Setenv("TERM", "dumb")
+			cmd.Dir, cmd.Env = box.Root, box.Env
 			terminal, err := pty.Start(cmd)
 			if err != nil {
 				t.Fatal(err)

@@ -134,6 +134,12 @@ func Project(name string) string {
 	return filepath.Join(filepath.Dir(self), "..", "..", name)
 }
 
+// ReadProject returns the content of a file of this module.
+func ReadProject(t testing.TB, name string) string {
+	t.Helper()
+	return (&Box{T: t}).Read(Project(name))
+}
+
 // Skip skips a test for want of a tool. In CI that is a failure.
 func Skip(t testing.TB, format string, args ...any) {
 	t.Helper()

@@ -32,7 +32,7 @@ func resolve(path string, links int) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	parent, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	parent, name := filepath.Split(strings.TrimRight(filepath.ToSlash(path), "/"))
 	if parent == "" || name == "" || len(path) > MaxPath {
 		return filepath.Clean(path)
 	}

@@ -88,7 +88,7 @@ func (c *call) fetchInto(remote string, texts []string) {
 func (c *call) fetchRefspec(remote string, spec refspec) {
 	switch {
 	case spec.isPattern():
-		if prefix, _, _ := strings.Cut(spec.destination, "*"); !strings.HasPrefix(prefix, repo.Heads) && !strings.HasPrefix(repo.Heads, prefix) {
+		if !unknown.MayStartWith(unknown.Hide(spec.destination), repo.Heads) {
 			return
 		}
 		for _, ref := range c.refsBelow(repo.Heads) {

@@ -252,7 +252,7 @@ func (p *pusher) write(ref string, forced, deletes bool) {
 	branch, isBranch := strings.CutPrefix(ref, repo.Heads)
 	if !isBranch {
 		branch = p.head().branch
-		if unknown.In(ref) && strings.HasPrefix(repo.Heads, unknown.Prefix(ref)) {
+		if unknown.MayStartWith(ref, repo.Heads) {
 			branch = unknown.Text
 		}
 	}

@@ -23,7 +23,7 @@ func (c *call) writesRef(ref string) {
 	case isBranch:
 		c.on(c.follow(branch), "reset")
 		c.createRef(ref)
-	case unknown.In(ref) && strings.HasPrefix(repo.Heads, unknown.Prefix(ref)), strings.HasSuffix(ref, "/HEAD") && strings.Contains(ref, "worktree"):
+	case unknown.MayStartWith(ref, repo.Heads), strings.HasSuffix(ref, "/HEAD") && strings.Contains(ref, "worktree"):
 		c.on(unknown.Text, "reset")
 	}
 }

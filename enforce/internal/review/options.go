@@ -80,10 +80,13 @@ type auditOptions struct {
 	path             string
 }
 
+// Keys returns the keys of a review block.
+func Keys() []string { return slices.Concat(reviewerKeys, autoModeKeys, sharedKeys) }
+
 // Parse validates a review block. One with classifiers gets Auto Mode's defaults, any other the reviewer's.
 func Parse(block []byte) (*Options, error) {
 	var fault error
-	top := readObject(block, "review", &fault, slices.Concat(reviewerKeys, autoModeKeys, sharedKeys)...)
+	top := readObject(block, "review", &fault, Keys()...)
 	var o Options
 	if top.has("classifiers") {
 		o = autoModePreset(top)

@@ -198,7 +198,7 @@ func unset(p *Process) Status {
 		case parsed.Has("f") || (!parsed.Has("v") && !p.w.variable(&p.scope, name).set && p.function(name) != nil):
 			p.functions = p.functions.Set(name, function{})
 		default:
-			p.scope.unset(name)
+			p.unset(name)
 		}
 	}
 	return Success

@@ -103,7 +103,7 @@ func (p *Process) prepare(row wrapper, parsed getopt.Parsed, command []string) [
 		p.w.clearEnvironment(&p.scope, "PATH", "HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_NOSYSTEM")
 	}
 	for _, name := range parsed.Values("unset") {
-		p.scope.unset(name)
+		p.unset(name)
 	}
 	if dir := parsed.Value("chdir"); dir != "" {
 		p.dir = p.Real(dir)

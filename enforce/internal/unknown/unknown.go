@@ -48,6 +48,11 @@ func MayEqual(s, known string) bool {
 	return starts && strings.HasSuffix(rest, Suffix(s))
 }
 
+// MayStartWith reports whether s could turn out to start with prefix.
+func MayStartWith(s, prefix string) bool {
+	return strings.HasPrefix(s, prefix) || In(s) && strings.HasPrefix(prefix, Prefix(s))
+}
+
 // Show returns s for people to read, with * for each unknown part.
 func Show(s string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(OneWord(s), Commit, Text), Text, "*")

@@ -1,0 +1,94 @@
+package enforce_test
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/testdata/scratch"
+)
+
+// usePolicy gives every checkout of the fixture one policy.
+func usePolicy(box *scratch.Box, policy string) {
+	for _, checkout := range []string{"work", "trunk", "topic"} {
+		box.Write(checkout+"/"+enforce.PolicyFileName, policy)
+	}
+}
+
+// expect checks a verdict's effect, and phrases of its message.
+func expect(t *testing.T, label string, got enforce.Verdict, effect string, phrases ...string) {
+	t.Helper()
+	if got.Effect.String() != effect {
+		t.Errorf("%s\n\tgot %s %q, want %s", label, got.Effect, got.Message, effect)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(got.Message, phrase) {
+			t.Errorf("%s\n\t%q lacks %q", label, got.Message, phrase)
+		}
+	}
+}
+
+// TestScenarios runs groups of cases, each a directory, a command, an effect and phrases of the message.
+func TestScenarios(t *testing.T) {
+	for _, file := range []string{"base", "design", "unguard"} {
+		var groups []struct {
+			Name, Setup string
+			Policy      json.RawMessage
+			Cases       [][]string
+		}
+		if err := json.Unmarshal([]byte(scratch.ReadProject(t, "testdata/corpus/scenarios-"+file+".json")), &groups); err != nil {
+			t.Fatal(err)
+		}
+		for _, group := range groups {
+			t.Run(file+"/"+group.Name, func(t *testing.T) {
+				t.Parallel()
+				box, policy := scratch.New(t).Fixture(), string(group.Policy)
+				// A policy that is not plain JSON is given as a string.
+				_ = json.Unmarshal(group.Policy, &policy)
+				box.Must(".", group.Setup)
+				usePolicy(box, strings.ReplaceAll(policy, "$ROOT", box.Root))
+				for _, row := range group.Cases {
+					expect(t, row[1], guardIn(box, row[0]).Command(row[1]), row[2], row[3:]...)
+				}
+			})
+		}
+	}
+}
+
+var tableRow = regexp.MustCompile("(?m)^\\| `(feat|main)` \\| `(.+)` \\| (\\w+) \\|$")
+
+// policyExamples returns each policy in a page of the manual, and the text from there to the next heading.
+func policyExamples(t *testing.T, page string) map[string]string {
+	examples := map[string]string{}
+	for _, block := range strings.Split(scratch.ReadProject(t, "docs/"+page), "```jsonc\n")[1:] {
+		policy, rest, _ := strings.Cut(block, "```")
+		examples[policy], _, _ = strings.Cut(rest, "\n#")
+	}
+	if len(examples) == 0 {
+		t.Fatalf("%s has no examples", page)
+	}
+	return examples
+}
+
+func TestPolicyExamplesInTheManual(t *testing.T) {
+	t.Parallel()
+	box := scratch.New(t).Fixture()
+	for policy, text := range policyExamples(t, "policy.md") {
+		usePolicy(box, policy)
+		rows := tableRow.FindAllStringSubmatch(text, -1)
+		if len(rows) == 0 || len(rows) != strings.Count(text, "\n| `") {
+			t.Errorf("cannot read the table below %s", policy)
+		}
+		for _, row := range rows {
+			expect(t, policy+row[0], guardIn(box, map[string]string{"feat": "work", "main": "trunk"}[row[1]]).Command(row[2]), row[3])
+		}
+	}
+	for example := range policyExamples(t, "review.md") {
+		box.Write("home/.config/branch-guard/config.jsonc", example)
+		if review := guardIn(box, "work").ReviewConfig(); !review.Active {
+			t.Errorf("%s: %v", example, review.Err)
+		}
+	}
+}
