@@ -37,7 +37,7 @@ func (g *Guard) explain(r ruling) string {
 		detail("rule", "there is no policy, so git may only read")
 	case r.Rule == policy.Unguard:
 		detail("rule", "changes to the guard ask unless the policy lists unguard")
-	case r.unlisted:
+	case r.unlisted && !unknown.In(r.op.Name):
 		detail("rule", r.Rule+" does not list "+r.Name)
 		detail("file", r.Source)
 	default:

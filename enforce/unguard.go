@@ -2,6 +2,7 @@ package enforce
 
 import (
 	"bytes"
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func (g *Guard) unguarding(writes []shell.Write) []gitop.Call {
 		start, _ := g.startRepo()
 		owner, _ := g.repos.Find(filepath.Dir(unknown.Prefix(write.Path) + "x"))
 		calls = append(calls, g.branchFileWrite(write, owner)...)
-		for _, r := range []*repo.Repo{owner, start} {
+		for _, r := range []*repo.Repo{cmp.Or(owner, start), start} {
 			if parts[r] == nil {
 				parts[r] = g.partsFor(r)
 			}

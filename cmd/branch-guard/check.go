@@ -95,8 +95,11 @@ func operationName(op enforce.Operation) string {
 }
 
 func ruleOf(f enforce.Finding) string {
-	if f.Rule == "" {
+	switch f.Rule {
+	case "":
 		return "no rule is needed"
+	case f.Name:
+		return "no rule lists it"
 	}
 	return enforce.Printable(f.Rule + when(f.Source != "", " in "+f.Source))
 }

@@ -70,8 +70,8 @@ type document struct {
 }
 
 func parseDocument(path string, content []byte) (*document, error) {
-	// hujson wants a newline after a last // comment.
-	content = append(bytes.Clone(bytes.TrimPrefix(content, []byte("\uFEFF"))), '\n')
+	// For hujson only a line feed ends a // comment, the last one too.
+	content = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(content), "\uFEFF")) + "\n")
 	if hujson.Extra(content).IsValid() {
 		content = append(content, "{}"...)
 	}
@@ -85,7 +85,7 @@ func parseDocument(path string, content []byte) (*document, error) {
 	if !utf8.Valid(content) {
 		cause = "the file is not UTF-8 text; save it as UTF-8"
 	}
-	return nil, fmt.Errorf("%s:%d: %.200s", path, line, cause)
+	return nil, fmt.Errorf("%s:%d: %.200s", path, min(line, bytes.Count(content, []byte("\n"))), cause)
 }
 
 func (d *document) line(v *hujson.Value) int {

@@ -107,7 +107,7 @@ func (p *Parsed) long(s Spec, text string) (wantsValue bool) {
 		// An ambiguous abbreviation gets its first meaning, which is its only one in some older version.
 		if exact, abbreviated, negated := compare(typed, spelling); len(spelling) > 1 && (exact || abbreviated && !option.Listed) {
 			option, found = Option{Name: e.name, Negated: negated, Listed: true}, e
-			if exact {
+			if exact && !negated {
 				break
 			}
 		}

@@ -45,6 +45,7 @@ func TestParse(t *testing.T) {
 		{sample, "--end-of-options -a", "| -a"},
 		{sample, "-z --other x", "z other | x"},
 		{sample, "-m", "message |"},
+		{"merged= no-merged=", "--no-merged a --merged b", "no-merged=a merged=b |"},
 		{"+" + sample, "-f x -a", "force | x -a"},
 	} {
 		if got := strings.Join(spell(row.spec.Parse(strings.Fields(row.args))), " "); got != row.want {

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+	"github.com/sebdah/goldie/v2"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/testdata/scratch"
+)
+
+func TestCommandLineMessages(t *testing.T) {
+	t.Parallel()
+	box := scratch.New(t).Fixture()
+	box.Setenv("BIN", scratch.Binary(t))
+	box.Write("starter.jsonc", string(enforce.StarterPolicy("", "")))
+	box.Write("faulty.jsonc", `{"default": {"allow": ["comit"]}}`)
+	var transcript strings.Builder
+	for _, args := range []string{
+		`check -C work -- 'git add -A && git switch main && sudo git commit -m fix'`,
+		`-C work check --json -- 'git push -f origin main'`,
+		`check -C work --json -- ls`,
+		`check -C work -- 'git status'`,
+		`check -C work --policy starter.jsonc - <<<'git push --force'`,
+		`check`, `check git commit`, `check --jsn -- ls`, `check -C missing -- ls`, `check --policy missing -- ls`, `chek`,
+		`status -C trunk --policy starter.jsonc`, `status -C topic --policy faulty.jsonc`, `status`, `status now`,
+	} {
+		result := box.Sh(".", `"$BIN" `+args)
+		fmt.Fprintf(&transcript, "$ branch-guard %s\n%s[exit %d]\n\n", args, result.Output(), result.Code)
+	}
+	goldie.New(t, goldie.WithFixtureDir(scratch.Project("testdata/golden"))).Assert(t, "commands", []byte(strings.ReplaceAll(transcript.String(), box.Root, "/src")))
+}
+
+func TestEveryCommandHasExamples(t *testing.T) {
+	box, binary := scratch.New(t), scratch.Binary(t)
+	for _, command := range newApp().Commands {
+		if help := box.Run(".", binary, command.Name, "--help"); help.Code != 0 || !strings.Contains(help.Stdout, "Examples:") {
+			t.Errorf("%s: %+v", command.Name, help)
+		}
+	}
+	if got := box.Run(".", binary, "--version").Stdout; !strings.Contains(got, enforce.Version) {
+		t.Errorf("--version: %q", got)
+	}
+}
+
+func TestColourOnATerminal(t *testing.T) {
+	box := scratch.New(t)
+	for setting, want := range map[string]bool{"TERM=xterm": true, "TERM=dumb": false, "NO_COLOR=1": false} {
+		cmd := exec.Command(scratch.Binary(t), "check", "ls")
+		cmd.Dir, cmd.Env = box.Root, slices.Concat(box.Env, []string{setting})
+		terminal, err := pty.Start(cmd)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var first string
+		_, err = fmt.Fscan(terminal, &first)
+		if waitErr := cmd.Wait(); err != nil || waitErr != nil || strings.Contains(first, "\x1b[") != want {
+			t.Errorf("%s: %q, %v, %v", setting, first, err, waitErr)
+		}
+		terminal.Close()
+	}
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	const module = "github.com/branch-guard/branch-guard/"
+	layer := map[string]int{"cmd": 4, "installer": 3, "hooks": 2, "opencodeplugin": 2, "enforce": 1}
+	top := func(path string) string { return strings.Split(strings.TrimPrefix(path, module), "/")[0] }
+	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	if err != nil || len(listing) == 0 {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		for _, imported := range paths[1:] {
+			from, to := top(paths[0]), top(imported)
+			if strings.HasPrefix(imported, module) && from != to && (layer[to] == 0 || layer[to] >= layer[from]) {
+				t.Errorf("%s imports %s", paths[0], imported)
+			}
+		}
+	}
+}

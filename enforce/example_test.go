@@ -1,0 +1,55 @@
+package enforce_test
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+// exampleOptions makes a directory with the starter policy in it.
+func exampleOptions() enforce.Options {
+	dir, err := os.MkdirTemp("", "example")
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, enforce.PolicyFileName), enforce.StarterPolicy("main", ""), 0o644)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	return enforce.Options{Dir: dir, Env: []string{"HOME=" + dir}}
+}
+
+func ExampleGuard_Command() {
+	options := exampleOptions()
+	defer os.RemoveAll(options.Dir)
+
+	verdict := enforce.New(options).Command("git init -b main app && cd app && git add . && sudo git commit -m first")
+	fmt.Println(verdict.Effect)
+	for _, finding := range verdict.Findings {
+		fmt.Println(finding.Effect, finding.Name, "on", finding.Branch, "by", finding.Rule)
+	}
+	// Output:
+	// deny
+	// allow add on main by branches.main.allow
+	// deny commit on main by branches.main.allow
+}
+
+func ExampleGuard_Judge() {
+	options := exampleOptions()
+	defer os.RemoveAll(options.Dir)
+
+	push := enforce.Operation{Name: "push", Forms: []string{"force"}, Branch: "topic", Repository: options.Dir}
+	fmt.Println(enforce.New(options).Judge(push).Effect)
+	// Output: ask
+}
+
+func ExampleGuard_Edit() {
+	options := exampleOptions()
+	defer os.RemoveAll(options.Dir)
+
+	guard := enforce.New(options)
+	fmt.Println(guard.Edit("main.go").Effect, guard.Edit(enforce.PolicyFileName).Effect)
+	// Output: allow ask
+}

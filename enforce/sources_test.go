@@ -1,0 +1,97 @@
+package enforce_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/testdata/scratch"
+)
+
+const (
+	allowAll   = `{"default": {"allow": ["*"]}}`
+	userPolicy = "home/.config/branch-guard/config.jsonc"
+)
+
+func entry(options string) string {
+	return `{"plugins": ["other", {"package": "@branch-guard/opencode", "options": ` + options + `}]}`
+}
+
+func TestSources(t *testing.T) {
+	asks := `{"default": {"ask": ["*"]}}`
+	for name, row := range map[string]struct {
+		files         map[string]string
+		agent, person string
+	}{
+		"none":                     {nil, "deny", "deny"},
+		"the user's":               {map[string]string{userPolicy: allowAll}, "allow", "allow"},
+		"a stricter user":          {map[string]string{userPolicy: asks, "app/.branch-guard.jsonc": allowAll}, "ask", "ask"},
+		"a stricter project":       {map[string]string{userPolicy: allowAll, "app/.branch-guard.jsonc": asks}, "ask", "ask"},
+		"a file without a policy":  {map[string]string{userPolicy: `{"ask": "deny"}`, "app/.branch-guard.jsonc": allowAll}, "allow", "allow"},
+		"unattended":               {map[string]string{userPolicy: `{"ask": "deny"}`, "app/.branch-guard.jsonc": asks}, "deny", "deny"},
+		"one invalid":              {map[string]string{userPolicy: "{", "app/.branch-guard.jsonc": allowAll}, "deny", "deny"},
+		"the project's entry":      {map[string]string{"app/opencode.jsonc": entry(asks)}, "ask", "allow"},
+		"the global entry":         {map[string]string{"home/.config/opencode/opencode.json": entry(asks)}, "ask", "allow"},
+		"an entry for everyone":    {map[string]string{"app/.opencode/opencode.json": entry(`{"default": {}, "hooks": {"applyTo": "everyone"}}`)}, "deny", "deny"},
+		"a file for agents":        {map[string]string{userPolicy: `{"default": {}, "hooks": {"applyTo": "agents"}}`}, "deny", "allow"},
+		"another plugin's options": {map[string]string{userPolicy: allowAll, "app/opencode.json": `{"plugins": [{"package": "other", "options": ` + asks + `}]}`}, "allow", "allow"},
+	} {
+		box := scratch.New(t)
+		box.Must(".", "git init -q app")
+		for path, content := range row.files {
+			box.Write(path, content)
+		}
+		for person, want := range map[bool]string{false: row.agent, true: row.person} {
+			expect(t, name, enforce.New(enforce.Options{Dir: box.Path("app"), Env: box.Env, Person: person}).Command(commit), want)
+		}
+	}
+}
+
+func TestPoliciesAsPeopleSaveThem(t *testing.T) {
+	t.Parallel()
+	box := scratch.New(t).Fixture()
+	for name, saved := range map[string]string{
+		"byte-order mark": "\uFEFF" + starter,
+		"CRLF":            strings.ReplaceAll(starter, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(starter, "\n", "\r"),
+		"trailing commas": strings.ReplaceAll(starter, `"]`, `",],`),
+		"last comment":    starter + "// end",
+	} {
+		usePolicy(box, strings.ReplaceAll(saved, ",,", ","))
+		expect(t, name, guardIn(box, "work").Command(commit), "allow")
+		expect(t, name, guardIn(box, "trunk").Command(commit), "deny", "branches.main.allow")
+	}
+}
+
+func TestRuleKeys(t *testing.T) {
+	t.Parallel()
+	box := scratch.New(t).Fixture()
+	usePolicy(box, `{"default": {"allow": ["*"]}, "branches": {"a/*": {"deny": ["push"]}, "a/free": {}, "b/**": {"ask": ["push"]},
+		"**/x": {"deny": ["push"]}, "refs/heads/c": {"allow": []}, "d?[e]": {"allow": []}}}`)
+	for branch, want := range map[string]string{
+		"a/1": "deny", "a/1/2": "allow", "a/free": "allow", "b/1/2": "ask", "b/1/x": "deny", "c": "deny", "cc": "allow", "dde": "allow", "A/1": "allow",
+	} {
+		expect(t, branch, guardIn(box, "work").Command("git push origin HEAD:"+branch), want)
+	}
+}
+
+func TestEveryChangeCountsAtOnce(t *testing.T) {
+	t.Parallel()
+	box := scratch.New(t).Fixture()
+	// The edits keep a file's size and time, which a cache might go by.
+	edit := func(file, script string) string {
+		return "cp -p " + file + " ../old; sed '" + script + "' ../old >" + file + "; touch -r ../old " + file
+	}
+	for _, step := range []struct{ change, want string }{
+		{"git config alias.x status", "allow"},
+		{"git switch -q main", "allow"},
+		{edit(".git/config", "s/x = status/x = commit/"), "deny"},
+		{"git switch -q feat", "allow"},
+		{edit(enforce.PolicyFileName, `s/"main"/"feat"/`), "deny"},
+		{edit(enforce.PolicyFileName, `s/"feat"/"side"/`), "allow"},
+		{"mkdir -p ~/.config/branch-guard; echo '{\"default\": {}}' >../" + userPolicy, "deny"},
+	} {
+		box.Must("work", step.change)
+		expect(t, step.change, guardIn(box, "work").Command("git x"), step.want)
+	}
+}

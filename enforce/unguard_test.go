@@ -1,0 +1,73 @@
+package enforce_test
+
+import (
+	"testing"
+
+	"github.com/branch-guard/branch-guard/testdata/scratch"
+)
+
+// guardedBox has a stand-in for each part of an install. Its commands are only judged.
+func guardedBox(t *testing.T) *scratch.Box {
+	box := scratch.New(t).Fixture()
+	box.Write("work/.git/hooks/pre-commit", "#!/bin/sh\n# branch-guard\n")
+	box.Write("work/.opencode/plugins/branch-guard/index.js", "")
+	box.Write("work/opencode.json", `{"plugins": ["@branch-guard/opencode"]}`)
+	box.Write("work/.opencode/opencode.json", `{"model": "a/b"}`)
+	box.Write("home/.config/branch-guard/config.jsonc", "{}")
+	box.Write("home/.local/share/branch-guard/bin/branch-guard", "")
+	box.Must("work", "ln -s .branch-guard.jsonc link && ln -s .git/hooks hooks")
+	return box
+}
+
+func TestUnguardInTheShell(t *testing.T) {
+	t.Parallel()
+	box := guardedBox(t)
+	for _, row := range []struct{ unguards, harmless string }{
+		{`echo {} >.branch-guard.jsonc`, `cat .branch-guard.jsonc >copy`},
+		{`cd . >.branch-guard.jsonc`, `cd . <.branch-guard.jsonc`},
+		{`cd src && : >>../.branch-guard.jsonc`, `cd src && : >>.branch-guard.jsonc.bak`},
+		{`echo {} >link`, `rm link`},
+		{`rm hooks/pre-commit`, `rm hooks/post-merge`},
+		{`rm -rf .git/hooks`, `rm -rf ../work`},
+		{`rm .git/hooks/*`, `ls .git/hooks/*`},
+		{`rm -r .opencode`, `rm .opencode/opencode.json`},
+		{`f=opencode.json; sudo tee "$f" <<<{}`, `sudo tee notes <opencode.json`},
+		{`sed -i s/main/x/ .branch-guard.jsonc`, `sed s/main/x/ .branch-guard.jsonc`},
+		{`perl -pi -e s/main/x/ .branch-guard.jsonc`, `perl -pe s/main/x/ .branch-guard.jsonc`},
+		{`cp draft.txt .branch-guard.jsonc`, `cp .branch-guard.jsonc draft.txt`},
+		{`mv .branch-guard.jsonc src`, `mv draft.txt src`},
+		{`ln -sf /dev/null .git/hooks/pre-push`, `ln -s .git/hooks/pre-push shortcut`},
+		{`chmod -x .git/hooks/pre-commit`, `chmod -x scripts/save.sh`},
+		{`truncate -s0 .git/config`, `truncate -r .git/config notes`},
+		{`dd if=draft.txt of=.branch-guard.jsonc`, `dd if=.branch-guard.jsonc of=draft.txt`},
+		{`find .git/hooks -type f -delete`, `find .git/hooks -type f`},
+		{`echo {} >~/.config/branch-guard/config.jsonc`, `echo {} >~/.config/other.jsonc`},
+		{`rm -rf ~/.local/share/branch-guard`, `rm -rf ~/.local/share/other`},
+		{`git rm .branch-guard.jsonc`, `git add .branch-guard.jsonc`},
+		{`git clean -fdx`, `git clean -fd`},
+		{`git config core.hooksPath /dev/null`, `git config core.hooksPath`},
+		{`git config --global core.hooksPath x`, `git config user.name x`},
+		{`branch-guard uninstall`, `branch-guard uninstall --dry-run`},
+		{`sh -c 'branch-guard -C . override --for 1h'`, `branch-guard check -- 'branch-guard override --for 1h'`},
+	} {
+		expect(t, row.unguards, guardIn(box, "work").Command(row.unguards), "ask", "unguard")
+		expect(t, row.harmless, guardIn(box, "work").Command(row.harmless), "allow")
+	}
+}
+
+func TestUnguardByAnEditTool(t *testing.T) {
+	t.Parallel()
+	box := guardedBox(t)
+	for path, want := range map[string]string{
+		".branch-guard.jsonc": "ask", "src/../link": "ask", "hooks/pre-push": "ask", "opencode.json": "ask", ".git/config": "ask",
+		".opencode/plugins/branch-guard/new.js": "ask", "~/.config/branch-guard/config.jsonc": "ask", box.Path("trunk/.branch-guard.jsonc"): "ask",
+		"src/main.go": "allow", ".opencode/opencode.json": "allow", ".opencode/plugins/other.js": "allow", "docs/branch-guard.md": "allow",
+		".git/refs/heads/main": "deny",
+	} {
+		expect(t, path, guardIn(box, "work").Edit("README.md", path), want)
+	}
+	for policy, want := range map[string]string{`{"allow": ["*"]}`: "ask", `{"allow": ["unguard"]}`: "allow", `{"deny": ["unguard"]}`: "deny"} {
+		usePolicy(box, `{"default": `+policy+`}`)
+		expect(t, policy, guardIn(box, "topic").Edit(".branch-guard.jsonc"), want)
+	}
+}
