@@ -51,7 +51,9 @@ func builtin(name string) func(*Process) Status {
 		return setAlias
 	case "printf":
 		return printf
-	case ":", "wait", "disown", "umask", "ulimit", "hash", "emulate", "autoload":
+	case "hash":
+		return hash
+	case ":", "wait", "disown", "umask", "ulimit", "emulate", "autoload":
 		return succeed
 	}
 	return nil
@@ -288,6 +290,14 @@ func setTrap(p *Process) Status {
 		}
 	}
 	return Success
+}
+
+// hash -p gives a program another name, much as an alias does.
+func hash(p *Process) Status {
+	if parsed := getopt.Spec("+p=").Parse(p.Args[1:]); parsed.Has("p") {
+		p.aliases = p.aliases.Set(parsed.Operand(0), alias{text: Quote(parsed.Value("p"))})
+	}
+	return Presumed
 }
 
 func setAlias(p *Process) Status {

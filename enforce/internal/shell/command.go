@@ -74,6 +74,11 @@ func (w *walker) builtinOrProgram(p *Process) []state {
 		w.record(p)
 		return p.end(run(p))
 	}
+	for _, name := range []string{"command_not_found_handle", "command_not_found_handler"} {
+		if handler := p.function(name); handler != nil && !strings.Contains(p.Args[0], "/") && p.LookPath(p.Args[0]) == "" {
+			p.alternative(w.subshell(p.state, func(s state) []state { return w.call(handler, p.Args, s) }))
+		}
+	}
 	return w.external(p)
 }
 

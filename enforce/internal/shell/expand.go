@@ -182,7 +182,7 @@ func (w *walker) expandWith(word *syntax.Word, s *state, run func(*expand.Config
 	if e.guessed = !expandable(word.Parts, s.has(zsh)); !e.guessed {
 		results, err = run(e.config())
 	}
-	if err != nil && (strings.Contains(err.Error(), "exceed") || strings.Contains(err.Error(), "too ")) {
+	if err != nil && strings.Contains(err.Error(), "would exceed") {
 		w.limit("expanding one of its words passed the limit on work")
 	}
 	if err != nil || e.guessed {

@@ -2,12 +2,15 @@ package shell
 
 import (
 	"cmp"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	words "mvdan.cc/sh/v3/shell"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
@@ -117,4 +120,19 @@ func parallel(p *Process) Status {
 		p.Shell(strings.ReplaceAll(text, placeholder, item))
 	}
 	return Either
+}
+
+// runParts runs the scripts in a directory whose names fit a pattern.
+func runParts(p *Process) Status {
+	parsed := getopt.Spec("a|arg= u|umask= regex= test list").Parse(p.Args[1:])
+	pattern, err := regexp.Compile(cmp.Or(parsed.Value("regex"), `^[\w-]+$`))
+	if dir := p.Real(parsed.Operand(0)); err == nil && !parsed.Has("test", "list") && disk.IsDir(dir) {
+		entries, _ := (&expansion{w: p.w, s: &p.state}).readDir(dir)
+		for _, entry := range entries {
+			if pattern.MatchString(entry.Name()) {
+				p.Exec(append([]string{filepath.Join(dir, entry.Name())}, parsed.Values("arg")...)...)
+			}
+		}
+	}
+	return p.opaque()
 }

@@ -54,6 +54,8 @@ func tool(name string) func(*Process) Status {
 		return find
 	case "parallel":
 		return parallel
+	case "run-parts":
+		return runParts
 	}
 	if _, ok := writers[name]; ok {
 		return writeFiles

@@ -24,6 +24,9 @@ func findWrapper(name string, args []string) (wrapper, []string, bool) {
 	if !ok && slices.Contains([]string{"gtimeout", "genv", "gnice", "gnohup", "gstdbuf", "gtime"}, name) {
 		row, ok = wrappers[name[1:]] // Homebrew's names for the GNU tools
 	}
+	if strings.HasPrefix(name, "ld-linux") || strings.HasPrefix(name, "ld-musl") {
+		row, ok = wrappers["ld.so"]
+	}
 	return row, args, ok
 }
 
@@ -41,6 +44,8 @@ func (p *Process) unwrap() (status Status, isWrapper bool) {
 	scripts := parsed.Values("script")
 	switch {
 	case parsed.Has("direct"):
+	case row.traits&shellArguments != 0 && parsed.Dashes >= 0:
+		command = append([]string{"bash"}, command...)
 	case row.traits&eachScript != 0:
 		scripts, command = append(scripts, command...), nil
 	case row.traits&scriptOnly != 0 || len(scripts) > 0:
