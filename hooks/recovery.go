@@ -24,7 +24,7 @@ func (h *hook) recovery(found change) string {
 func (h *hook) aftermath(update refUpdate) (state, remedy string) {
 	git, moving := h.command, update != refUpdate{}
 	switch {
-	case h.event == preRebase && (h.inGitDir("rebase-merge/autostash") || h.inGitDir("rebase-apply/autostash")):
+	case h.event == preRebase && h.strandsAutostash():
 		return "Git has already put your uncommitted changes aside", "git rebase --quit && git stash pop"
 	case h.event == preRebase || h.event == prePush || git.is("commit"):
 		return "", ""
@@ -46,6 +46,17 @@ func (h *hook) aftermath(update refUpdate) (state, remedy string) {
 		return h.aftermathOfMove(update)
 	}
 	return "", ""
+}
+
+// strandsAutostash reports whether a rebase has stashed edits that git, before 2.47, does not put back when a hook refuses.
+func (h *hook) strandsAutostash() bool {
+	if !h.inGitDir("rebase-merge/autostash") && !h.inGitDir("rebase-apply/autostash") {
+		return false
+	}
+	var major, minor int
+	version, _ := h.git("version")
+	_, _ = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
+	return major < 3 && minor < 47
 }
 
 // aftermathOfRebase keeps the commits that the rebase has made, which may hold resolved conflicts.

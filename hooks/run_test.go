@@ -12,7 +12,7 @@ const (
 	// noPasses makes every hook start the binary, as under sudo or on macOS.
 	noPasses    = "rm -r .git/branch-guard; "
 	onFeat      = "git switch -q feat; "
-	mainIsAhead = "git commit -qm local --allow-empty; "
+	mainIsAhead = "touch local; git add local; git commit -qm local; "
 	// syncClashes gives main and the remote's main one conflicting commit each.
 	syncClashes = remoteAhead + "echo ours >feat1; git add feat1; git commit -qm ours; "
 )
