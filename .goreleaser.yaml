@@ -42,7 +42,7 @@ checksum:
   name_template: checksums.txt
 
 snapshot:
-  version_template: "{{ .Version }}"
+  version_template: "{{ .Env.VERSION }}"
 
 changelog:
   disable: true

@@ -28,7 +28,7 @@ func main() {
 
 func release() error {
 	build := exec.Command("goreleaser", "release", "--snapshot", "--clean")
-	build.Env = append(os.Environ(), "GORELEASER_CURRENT_TAG=v"+enforce.Version)
+	build.Env = append(os.Environ(), "VERSION="+enforce.Version)
 	build.Stdout, build.Stderr = os.Stdout, os.Stderr
 	if err := build.Run(); err != nil {
 		return fmt.Errorf("goreleaser: %w", err)
