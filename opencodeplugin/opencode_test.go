@@ -143,6 +143,8 @@ func testRawCommand(t *testing.T, box *scratch.Box, server *scratch.OpenCode) {
 		{"export GIT_DIR=.git/worktrees/trunk; " + commit, "denied", "main"},
 		{`cd "$HOME/../raw/trunk" && ` + commit, "denied", "main"},
 		{`git switch -qc "by/$OPENCODE_SESSION_ID" && ` + commit, "ran", ""},
+		// This variable is the call's own, and not the server's.
+		{`cd ".${BRANCH_GUARD_APPROVAL:+/trunk}" && ` + commit, "denied", "main"},
 		{"(cd trunk); " + commit, "ran", ""},
 		// The command arrives as it was written.
 		{`echo "<$BASH_EXECUTION_STRING>"`, "ran", `<echo "<$BASH_EXECUTION_STRING>">`},

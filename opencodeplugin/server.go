@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/branch-guard/branch-guard/enforce"
@@ -14,8 +16,8 @@ import (
 )
 
 // Serve answers the relay on in and out until in or ctx ends, and then
-// withdraws the approvals that still stand. env is the environment for
-// requests that bring none of their own.
+// withdraws the approvals that still stand. env is the environment that the
+// relay started this process with; requests say how theirs differs.
 //
 // The messages are private to this package and the relay of the same release.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, env []string) error {
@@ -64,9 +66,24 @@ type shellCall struct {
 	// Cwd is the tool's raw workdir, or else the session's directory.
 	Cwd   string
 	Shell string
-	Env   map[string]string
+	// Changes is how the call's environment differs from the server's own. Nil removes a variable.
+	Changes map[string]*string
 	// Secret is in the environment of this call alone.
 	Secret string
+}
+
+func (c *shellCall) environment(base []string) []string {
+	env := slices.DeleteFunc(slices.Clone(base), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		_, changed := c.Changes[name]
+		return changed
+	})
+	for name, value := range c.Changes {
+		if value != nil {
+			env = append(env, name+"="+*value)
+		}
+	}
+	return env
 }
 
 // toolCall identifies a call within its session. The zero toolCall is none.
@@ -144,13 +161,7 @@ func (s *server) options(r request) enforce.Options {
 	if r.Shell.Cwd != r.Directory {
 		options.Workdir = r.Shell.Cwd
 	}
-	if r.Shell.Env != nil {
-		options.Env = make([]string, 0, len(r.Shell.Env)+4)
-		for name, value := range r.Shell.Env {
-			options.Env = append(options.Env, name+"="+value)
-		}
-		// OpenCode adds these after its last hook.
-		options.Env = append(options.Env, "OPENCODE=1", "AGENT=1", "AI_AGENT=opencode", "OPENCODE_SESSION_ID="+r.SessionID)
-	}
+	// OpenCode adds these after its last hook.
+	options.Env = append(r.Shell.environment(s.env), "OPENCODE=1", "AGENT=1", "AI_AGENT=opencode", "OPENCODE_SESSION_ID="+r.SessionID)
 	return options
 }

@@ -191,6 +191,20 @@ func TestChangesTakeEffectOnTheNextRequest(t *testing.T) {
 	}
 }
 
+func TestACallsEnvironmentIsTheServersWithItsChanges(t *testing.T) {
+	c := serve(t, askOnMain)
+	for want, changes := range map[enforce.Effect]map[string]*string{
+		enforce.Allow: nil,
+		enforce.Ask:   {"LC_ALL": new("commit")},
+		enforce.Deny:  {"LC_ALL": nil},
+	} {
+		r := c.shell(want.String(), `git "${LC_ALL-push}"`, "allow")
+		if r.Shell.Changes = changes; c.evaluate(r).Effect != want {
+			t.Errorf("%v does not give %s", changes, want)
+		}
+	}
+}
+
 func TestFiftyConcurrentRequests(t *testing.T) {
 	c := serve(t, askOnMain)
 	commands := []string{enforce.Allow: "git switch feature && git commit", enforce.Ask: "git commit", enforce.Deny: "git push origin main"}

@@ -16,6 +16,7 @@ export class Child {
   /** @type {Connection | undefined} */
   #connection;
   #closed = false;
+  #env = { ...process.env };
   #greeting;
   #host;
 
@@ -37,6 +38,15 @@ export class Child {
     return reply.result;
   }
 
+  /** Returns how an environment differs from the process's own, which is much less to send. @param {NodeJS.ProcessEnv} env */
+  changesIn(env) {
+    /** @type {Record<string, string | null>} */
+    const changes = {};
+    for (const name in this.#env) if (env[name] === undefined) changes[name] = null;
+    for (const name in env) if (env[name] !== this.#env[name]) changes[name] = env[name] ?? null;
+    return changes;
+  }
+
   /** Tells the running process, if any. @param {string} method @param {object} params */
   notify(method, params) {
     this.#connection?.send({ method, params });
@@ -45,7 +55,7 @@ export class Child {
   start() {
     if (this.#closed) throw new Error("the plugin was unloaded");
     if (!this.#connection?.alive) {
-      this.#connection = new Connection(findBinary(), this.#host);
+      this.#connection = new Connection(findBinary(), this.#env, this.#host);
       this.notify("hello", this.#greeting);
     }
     return this.#connection;
@@ -67,11 +77,11 @@ class Connection {
   #ended;
   #host;
 
-  /** @param {string} binary @param {Host} host */
-  constructor(binary, host) {
+  /** @param {string} binary @param {NodeJS.ProcessEnv} env @param {Host} host */
+  constructor(binary, env, host) {
     this.#host = host;
     // Started in the root directory, it keeps no project directory from being removed.
-    this.#process = spawn(binary, ["serve"], { cwd: path.parse(process.execPath).root, windowsHide: true });
+    this.#process = spawn(binary, ["serve"], { cwd: path.parse(process.execPath).root, env, windowsHide: true });
     let unread = "";
     let complaint = "";
     this.#process.stdout.setEncoding("utf8").on("data", (chunk) => {

@@ -181,7 +181,13 @@ class Relay {
   async #request(method, sessionID, params, call) {
     const spawn = call?.spawn;
     const directory = spawn && !call.input.workdir ? spawn.cwd : await this.#directory(sessionID);
-    const shell = call && { ...(spawn ?? { command: call.input.command, cwd: call.input.workdir }), secret: call.secret };
+    const shell = call && {
+      command: (spawn ?? call.input).command,
+      cwd: spawn?.cwd ?? call.input.workdir,
+      shell: spawn?.shell,
+      changes: spawn && this.#child.changesIn(spawn.env),
+      secret: call.secret,
+    };
     const result = await this.#child.request(method, { sessionID, directory, shell, ...params });
     this.#reviewing = result.reviewing ?? this.#reviewing;
     return result;

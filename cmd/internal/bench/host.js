@@ -44,23 +44,36 @@ async function expect(effect, judge, line, sessionID) {
 async function latency(ours) {
   const { default: original } = await import(`${peers}/opencode-branch-guard/dist/index.js`);
   const { checkCommand } = await import(`${peers}/cc-safety-net/dist/api.js`);
+  // Its V1 and V2 plugins hand a call to the same function, and this one needs no Effect runtime.
+  const { CCSafetyNetPlugin } = await import(`${peers}/cc-safety-net/dist/index.js`);
+  const { "tool.execute.before": beforeTool } = await CCSafetyNetPlugin({ directory });
   const sides = Object.entries({
     ours,
     branchGuard: await load((ctx) => original.setup({ ...ctx, options: policy })),
-    safetyNet: async (line) => checkCommand({ command: line, cwd: directory }).kind,
+    safetyNet: (line) =>
+      beforeTool({ tool: "bash", sessionID: "ses_bench" }, { args: { command: line } }).then(
+        () => "allow",
+        () => "deny",
+      ),
+    safetyNetLibrary: async (line) => checkCommand({ command: line, cwd: directory }).kind,
   });
   const samples = {};
   for (const [name, judge] of sides) {
     await expect("deny", judge, "git clean -fd");
-    samples[name] = [];
+    samples[name] = { first: [], later: [] };
   }
-  const warmUp = 100;
+  // The first call of a turn finds the processes asleep and the processor's caches cold.
+  const [warmUp, callsInTurn] = [2, 50];
   for (let round = -warmUp; round < rounds; round++) {
     sides.push(sides.shift());
     for (const [name, judge] of sides) {
-      const start = performance.now();
-      await expect("allow", judge, command);
-      if (round >= 0) samples[name].push(performance.now() - start);
+      // Bun collects garbage when it next waits, so one side would pay for another's.
+      await Bun.sleep(5);
+      for (let call = 0; call < callsInTurn; call++) {
+        const start = performance.now();
+        await expect("allow", judge, command);
+        if (round >= 0) samples[name][call ? "later" : "first"].push(performance.now() - start);
+      }
     }
   }
   return samples;

@@ -26,11 +26,14 @@ func (l *lab) inHost(measurement string, rounds int, result any) {
 }
 
 func measurePlugins(l *lab) []row {
-	var ms struct{ Ours, BranchGuard, SafetyNet []float64 }
-	l.inHost("latency", l.rounds(1000), &ms)
+	var ms struct{ Ours, BranchGuard, SafetyNet, SafetyNetLibrary struct{ First, Later []float64 } }
+	l.inHost("latency", l.rounds(100), &ms)
 	return []row{
-		{"Plugin verdict, relay included, over opencode-branch-guard 0.2.0", median(ms.Ours), median(ms.BranchGuard), "ms", 0.2},
-		{"… over cc-safety-net 2.4.5", median(ms.Ours), median(ms.SafetyNet), "ms", 0.2},
+		{"Plugin verdict, relay included, over opencode-branch-guard 0.2.0", median(ms.Ours.Later), median(ms.BranchGuard.Later), "ms", 0.2},
+		{"… over cc-safety-net 2.4.5", median(ms.Ours.Later), median(ms.SafetyNet.Later), "ms", 0.2},
+		{"… over its library call, without its plugin", median(ms.Ours.Later), median(ms.SafetyNetLibrary.Later), "ms", 0},
+		{"The first verdict after a pause, over opencode-branch-guard", median(ms.Ours.First), median(ms.BranchGuard.First), "ms", 0},
+		{"… over cc-safety-net", median(ms.Ours.First), median(ms.SafetyNet.First), "ms", 0},
 	}
 }
 

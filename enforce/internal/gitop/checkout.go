@@ -160,7 +160,7 @@ func (c *call) headOf(place *checkout) head {
 	if place.own == nil {
 		return head{detached: true}
 	}
-	if text, written := c.Written(filepath.Join(place.gitDir, "HEAD")); written {
+	if text, written := c.Written(place.gitDir + "/HEAD"); written {
 		branch, attached := strings.CutPrefix(strings.TrimSpace(text), "ref: "+repo.Heads)
 		return head{branch: when(attached || unknown.In(text), branch), detached: !attached}
 	}
@@ -200,7 +200,7 @@ func (c *call) putHead(gitDir string, to head) {
 // inProgress reports whether a merge, rebase or the like is waiting to be finished.
 func (c *call) inProgress() bool {
 	place := c.checkout()
-	return place.own != nil && c.fact(factSettled, place.gitDir) == "" && place.own.InProgress()
+	return place.own != nil && c.fact(factSettled, place.gitDir) != "yes" && place.own.InProgress()
 }
 
 // stateFile returns a file of the operation in progress, or nothing.
@@ -212,11 +212,7 @@ func (c *call) stateFile(name string) string {
 }
 
 // settle ends the operation in progress, if there is one.
-func (c *call) settle() {
-	if c.inProgress() {
-		c.setFact(factSettled, c.checkout().gitDir, "yes")
-	}
-}
+func (c *call) settle() { c.setFact(factSettled, c.checkout().gitDir, "yes") }
 
 // checkedOutElsewhere reports whether another work tree of the repository is on branch.
 func (c *call) checkedOutElsewhere(branch string) bool {

@@ -62,11 +62,11 @@ func (c *call) namesUpstream(branch, remote string, refspecs []string) bool {
 
 // finishesSync reports whether the merge or rebase that waits to be finished is a sync.
 func (c *call) finishesSync() bool {
-	if !c.inProgress() {
-		return false
+	head, other := c.head(), c.stateFile("MERGE_HEAD")
+	if head.detached {
+		other = cmp.Or(c.stateFile("rebase-merge/onto"), c.stateFile("rebase-apply/onto"))
 	}
-	other := cmp.Or(c.stateFile("rebase-merge/onto"), c.stateFile("rebase-apply/onto"), c.stateFile("MERGE_HEAD"))
-	return isObjectName(other) && c.isUpstream(c.head().branch, other) == shell.Success
+	return isObjectName(other) && c.isUpstream(head.branch, other) == shell.Success
 }
 
 // syncOr records a sync of branch, or else the named operation, or both as alternatives.

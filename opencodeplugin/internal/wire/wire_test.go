@@ -82,6 +82,22 @@ func TestWaitingRequestsLetRepliesThrough(t *testing.T) {
 	})
 }
 
+func TestASlowRequestHoldsUpNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out bytes.Buffer
+		handle := func(_ context.Context, method string, _ json.RawMessage) (any, error) {
+			if method == "slow" {
+				time.Sleep(grace / 2)
+			}
+			return method, nil
+		}
+		err := New(&out).Serve(t.Context(), strings.NewReader(`{"id":1,"method":"slow"}`+"\n"+`{"id":2,"method":"quick"}`), handle)
+		if want := `{"id":2,"result":"quick"}` + "\n" + `{"id":1,"result":"slow"}` + "\n"; err != nil || out.String() != want {
+			t.Errorf("%v; wrote\n%s", err, &out)
+		}
+	})
+}
+
 func TestHeartbeatStopsAtItsLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out bytes.Buffer
