@@ -26,7 +26,9 @@ func (l *lab) inHost(measurement string, rounds int, result any) {
 }
 
 func measurePlugins(l *lab) []row {
-	var ms struct{ Ours, BranchGuard, SafetyNet, SafetyNetLibrary struct{ First, Later []float64 } }
+	var ms struct {
+		Ours, BranchGuard, SafetyNet, SafetyNetLibrary struct{ First, Later []float64 }
+	}
 	l.inHost("latency", l.rounds(100), &ms)
 	return []row{
 		{"Plugin verdict, relay included, over opencode-branch-guard 0.2.0", median(ms.Ours.Later), median(ms.BranchGuard.Later), "ms", 0.2},
