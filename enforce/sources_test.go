@@ -56,6 +56,7 @@ func TestPoliciesAsPeopleSaveThem(t *testing.T) {
 		"CR":              strings.ReplaceAll(starter, "\n", "\r"),
 		"trailing commas": strings.ReplaceAll(starter, `"]`, `",],`),
 		"last comment":    starter + "// end",
+		"escapes":         strings.ReplaceAll(starter, `"main"`, `"m\u0061in"`),
 	} {
 		usePolicy(box, strings.ReplaceAll(saved, ",,", ","))
 		expect(t, name, guardIn(box, "work").Command(commit), "allow")

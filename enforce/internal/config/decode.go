@@ -1,10 +1,12 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
 	"github.com/xrash/smetrics"
@@ -149,6 +151,10 @@ func text(v *hujson.Value) (string, bool) {
 	literal, ok := v.Value.(hujson.Literal)
 	if !ok || literal.Kind() != '"' {
 		return "", false
+	}
+	// String runs a whole JSON decoder, which a large policy pays for thousands of times.
+	if bytes.IndexByte(literal, '\\') < 0 && utf8.Valid(literal) {
+		return string(literal[1 : len(literal)-1]), true
 	}
 	return literal.String(), true
 }
