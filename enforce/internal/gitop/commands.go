@@ -1,10 +1,9 @@
 package gitop
 
 import (
-	"strings"
-
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
 	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 // command is the row of a git command that can change something that we follow.
@@ -118,36 +117,31 @@ var commands = map[string]command{
 }
 
 // otherCommands are git's commands that move no branch. Knowing them matters because no alias can replace one.
-const otherCommands = ` annotate archive backfill blame bugreport bundle cat-file check-attr check-ignore check-mailmap
- check-ref-format checkout-index cherry column commit-graph count-objects credential credential-cache
- credential-store cvsexportcommit cvsserver daemon describe diagnose diff diff-files diff-index diff-pairs diff-tree
- difftool fast-export fetch-pack fmt-merge-msg for-each-ref format-patch format-rev fsck fsck-objects gc
- get-tar-commit-id grep gui hash-object help hook http-backend http-fetch imap-send index-pack instaweb
- interpret-trailers last-modified log ls-files ls-remote ls-tree mailinfo mailsplit maintenance merge-file
- merge-index merge-octopus merge-one-file merge-ours merge-recursive merge-recursive-ours merge-recursive-theirs
- merge-resolve merge-subtree merge-tree mergetool mktag mktree multi-pack-index name-rev notes pack-objects
- pack-redundant pack-refs patch-id pickaxe prune prune-packed range-diff read-tree receive-pack remote-ext remote-fd
- remote-ftp remote-ftps remote-http remote-https repack replace repo request-pull rerere rev-list send-email shell
- shortlog show show-branch show-index sparse-checkout status stripspace unpack-file unpack-objects update-index
- update-server-info upload-archive upload-pack url-parse var verify-commit verify-pack verify-tag version whatchanged
- write-tree `
+const otherCommands = `annotate archive backfill blame bugreport bundle cat-file check-attr check-ignore check-mailmap
+check-ref-format checkout-index cherry column commit-graph count-objects credential credential-cache
+credential-store cvsexportcommit cvsserver daemon describe diagnose diff diff-files diff-index diff-pairs diff-tree
+difftool fast-export fetch-pack fmt-merge-msg for-each-ref format-patch format-rev fsck fsck-objects gc
+get-tar-commit-id grep gui hash-object help hook http-backend http-fetch imap-send index-pack instaweb
+interpret-trailers last-modified log ls-files ls-remote ls-tree mailinfo mailsplit maintenance merge-file
+merge-index merge-octopus merge-one-file merge-ours merge-recursive merge-recursive-ours merge-recursive-theirs
+merge-resolve merge-subtree merge-tree mergetool mktag mktree multi-pack-index name-rev notes pack-objects
+pack-redundant pack-refs patch-id pickaxe prune prune-packed range-diff read-tree receive-pack remote-ext remote-fd
+remote-ftp remote-ftps remote-http remote-https repack replace repo request-pull rerere rev-list send-email shell
+shortlog show show-branch show-index sparse-checkout status stripspace unpack-file unpack-objects update-index
+update-server-info upload-archive upload-pack url-parse var verify-commit verify-pack verify-tag version whatchanged
+write-tree`
 
 // everyday are the reads that are taken to succeed in a repository, unless they are used as a test.
-const everyday = " status log diff show shortlog ls-files for-each-ref count-objects gc version help "
+const everyday = "status log diff show shortlog ls-files for-each-ref count-objects gc version help"
 
 func isCommand(name string) bool {
 	_, ok := commands[name]
-	return ok || listed(otherCommands, name)
-}
-
-// listed searches a table in place, so that start-up builds nothing. Each word has a space before it.
-func listed(list, name string) bool {
-	return !strings.ContainsAny(name, " \n") && (strings.Contains(list, " "+name+" ") || strings.Contains(list, " "+name+"\n"))
+	return ok || wordlist.Has(otherCommands, name)
 }
 
 func readOnly(c *call) shell.Status {
 	switch {
-	case !listed(everyday, c.name), c.args.Has("quiet", "exit-code", "check", "error-unmatch", "no-index"):
+	case !wordlist.Has(everyday, c.name), c.args.Has("quiet", "exit-code", "check", "error-unmatch", "no-index"):
 		return c.reads(shell.Either)
 	case len(c.args.Operands) > 0, c.checkout().own == nil:
 		return c.reads(shell.Presumed)

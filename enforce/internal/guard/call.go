@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 // call is a command read by its program's grammar.
@@ -69,7 +70,7 @@ func (c call) has(names string) bool { return len(c.values(names)) > 0 }
 // values returns the value of each use of the options.
 func (c call) values(names string) (values []string) {
 	for _, o := range c.options {
-		if listed(names, o.name) {
+		if wordlist.Has(names, o.name) {
 			values = append(values, o.value)
 		}
 	}
@@ -79,16 +80,6 @@ func (c call) values(names string) (values []string) {
 // starts reports whether the operands begin with these words.
 func (c call) starts(words ...string) bool {
 	return len(c.operands) >= len(words) && slices.Equal(c.operands[:len(words)], words)
-}
-
-// listed reports whether word is in a list separated by white space.
-func listed(list, word string) bool {
-	for entry := range strings.FieldsSeq(list) {
-		if entry == word {
-			return true
-		}
-	}
-	return false
 }
 
 // fileWord is an argument that names a file or, unless certain, may do so.
@@ -108,7 +99,7 @@ func (c call) files() (words []fileWord) {
 			words = append(words, fileWord{o.value, true})
 		case !o.known && o.value != "":
 			words = append(words, possibleFile(o.value))
-		case c.name == "curl" && o.value != "" && listed(curlBodies, o.name):
+		case c.name == "curl" && o.value != "" && wordlist.Has(curlBodies, o.name):
 			if path, found := curlFile(o); found {
 				words = append(words, fileWord{path, true})
 			}

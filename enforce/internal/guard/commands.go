@@ -11,6 +11,7 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 // rule is one guard over one command.
@@ -66,7 +67,7 @@ func plain(when func(call) bool) func(*examination, call) bool {
 }
 
 func (r rule) apply(e *examination, c call) Result {
-	if r.programs != "" && !listed(r.programs, c.program()) || r.when != nil && !r.when(e, c) {
+	if r.programs != "" && !wordlist.Has(r.programs, c.program()) || r.when != nil && !r.when(e, c) {
 		return Result{}
 	}
 	result := ask(r.category, "%q %s", unknown.Show(c.program()), r.does)
@@ -135,10 +136,10 @@ func (e *examination) deletesUnknown(c call) bool {
 
 func formats(c call) bool {
 	family, _, _ := strings.Cut(c.name, ".")
-	return (listed("mkfs mke2fs mkswap mkdosfs newfs", family) || strings.HasPrefix(family, "newfs_")) && !asksForHelp(c)
+	return (wordlist.Has("mkfs mke2fs mkswap mkdosfs newfs", family) || strings.HasPrefix(family, "newfs_")) && !asksForHelp(c)
 }
 
-func asksForHelp(c call) bool { return len(c.Args) == 2 && listed("--help --version", c.Args[1]) }
+func asksForHelp(c call) bool { return len(c.Args) == 2 && wordlist.Has("--help --version", c.Args[1]) }
 
 func writesDevice(c call) bool {
 	return slices.ContainsFunc(c.operands, func(operand string) bool {
@@ -151,7 +152,7 @@ func stopsMachine(c call) bool {
 	if strings.HasSuffix(c.name, "init") {
 		return c.starts("0") || c.starts("6")
 	}
-	return len(c.operands) > 0 && listed("poweroff reboot soft-reboot halt kexec suspend hibernate", c.operands[0])
+	return len(c.operands) > 0 && wordlist.Has("poweroff reboot soft-reboot halt kexec suspend hibernate", c.operands[0])
 }
 
 func opensToAll(c call) bool {
@@ -194,23 +195,23 @@ func preloads(c call) bool {
 	nodeOptions := c.values("node-options")
 	for _, arg := range slices.Concat(assignments(c.Stmt), c.Args) {
 		name, value, _ := strings.Cut(arg, "=")
-		if listed("NODE_OPTIONS npm_config_node_options", name) && (listed(nodeTools, c.name) || c.wraps) {
+		if wordlist.Has("NODE_OPTIONS npm_config_node_options", name) && (wordlist.Has(nodeTools, c.name) || c.wraps) {
 			nodeOptions = append(nodeOptions, value)
 		}
 	}
 	for flag := range strings.FieldsSeq(strings.Join(nodeOptions, " ")) {
-		if name, _, _ := strings.Cut(flag, "="); strings.HasPrefix(name, "-") && listed(preloadFlags, strings.TrimLeft(name, "-")) {
+		if name, _, _ := strings.Cut(flag, "="); strings.HasPrefix(name, "-") && wordlist.Has(preloadFlags, strings.TrimLeft(name, "-")) {
 			return true
 		}
 	}
 	// To a package manager, -r means recursive.
-	return listed(nodeTools, c.name) && (c.has(strings.TrimPrefix(preloadFlags, "r ")) || c.has("r") && !listed("npm pnpm yarn npx pnpx bunx", c.name))
+	return wordlist.Has(nodeTools, c.name) && (c.has(strings.TrimPrefix(preloadFlags, "r ")) || c.has("r") && !wordlist.Has("npm pnpm yarn npx pnpx bunx", c.name))
 }
 
 func assignsLoader(c call) bool {
 	return slices.ContainsFunc(c.values("v"), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "[")
-		return listed("PATH path BASH_ENV ENV NODE_OPTIONS NODE_PATH PYTHONPATH", name) || strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "DYLD_")
+		return wordlist.Has("PATH path BASH_ENV ENV NODE_OPTIONS NODE_PATH PYTHONPATH", name) || strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "DYLD_")
 	})
 }
 
@@ -219,7 +220,7 @@ func destroys(c call) bool {
 		return false
 	}
 	// Terraform's long options have one dash.
-	destroyFlag := slices.ContainsFunc(c.Args, func(arg string) bool { return listed("destroy destroy=true", strings.TrimLeft(arg, "-")) })
+	destroyFlag := slices.ContainsFunc(c.Args, func(arg string) bool { return wordlist.Has("destroy destroy=true", strings.TrimLeft(arg, "-")) })
 	return c.starts("destroy") || c.name == "pulumi" && (c.starts("down") || c.starts("dn")) || (c.starts("apply") || c.starts("run-all")) && destroyFlag
 }
 
@@ -237,7 +238,7 @@ func sendsInlineBody(c call) bool {
 	return slices.ContainsFunc(c.options, func(o option) bool {
 		path, fromFile := curlFile(o)
 		// What is read from standard input may well stand in the same line.
-		return listed(curlBodies, o.name) && (!fromFile || path == "-")
+		return wordlist.Has(curlBodies, o.name) && (!fromFile || path == "-")
 	})
 }
 
@@ -254,22 +255,22 @@ func computedName(c call) bool {
 }
 
 func interpretsDocument(c call) bool {
-	return listed(interpreters, unversioned(c.name)) && runsInput(c) && slices.ContainsFunc(c.Stmt.Redirs, func(r *syntax.Redirect) bool {
+	return wordlist.Has(interpreters, unversioned(c.name)) && runsInput(c) && slices.ContainsFunc(c.Stmt.Redirs, func(r *syntax.Redirect) bool {
 		return r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc
 	})
 }
 
 // runsInput reports whether a shell or an interpreter takes its program from standard input.
 func runsInput(c call) bool {
-	fromInput := len(c.operands) == 0 || listed("- /dev/stdin", c.operands[0])
-	if listed(shells+" source .", c.name) {
+	fromInput := len(c.operands) == 0 || wordlist.Has("- /dev/stdin", c.operands[0])
+	if wordlist.Has(shells+" source .", c.name) {
 		return !c.has("c") && (fromInput || c.has("s"))
 	}
-	return listed(interpreters, unversioned(c.name)) && fromInput && !c.has("c e m r p eval print")
+	return wordlist.Has(interpreters, unversioned(c.name)) && fromInput && !c.has("c e m r p eval print")
 }
 
 func reconfiguresGit(c call) bool {
 	return slices.ContainsFunc(c.leading, func(o option) bool {
-		return listed("c config-env", o.name) || o.name == "exec-path" && o.value != ""
+		return wordlist.Has("c config-env", o.name) || o.name == "exec-path" && o.value != ""
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 // role is what a program's operands are.
@@ -86,7 +87,7 @@ func (g grammar) parse(args []string) arguments {
 			o.Name = "no-" + o.Name
 		}
 		safe := spelledOut && g.isSafe(o.Name)
-		result.options = append(result.options, option{o.Name, o.Value, o.Listed, safe, listed(table, o.Name+"<")})
+		result.options = append(result.options, option{o.Name, o.Value, o.Listed, safe, wordlist.Has(table, o.Name+"<")})
 	}
 	return result
 }

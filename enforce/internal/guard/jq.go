@@ -3,6 +3,8 @@ package guard
 import (
 	"strings"
 	"unicode"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 // withoutJqVariables drops each --arg NAME VALUE, the one kind of option with two values.
@@ -39,7 +41,7 @@ func jqUses(filter, names string) bool {
 	}) {
 		// $ENV is the environment even as a key, and $env is an ordinary variable.
 		name, _, _ := strings.Cut(word, ".")
-		if strings.Contains(word, "$ENV") || listed(names, name) {
+		if strings.Contains(word, "$ENV") || wordlist.Has(names, name) {
 			return true
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 // place is where a path leads.
@@ -62,7 +63,7 @@ func (e *examination) holds(p place) bool { return !p.linked && disk.Within(p.re
 // isStream reports whether a path is a process's own input or output, or a device that stores nothing.
 func isStream(path string) bool {
 	name, found := strings.CutPrefix(path, "/dev/")
-	return found && (listed("null zero stdin stdout stderr tty", name) || filepath.Dir(name) == "fd")
+	return found && (wordlist.Has("null zero stdin stdout stderr tty", name) || filepath.Dir(name) == "fd")
 }
 
 func isDevice(path string) bool {
@@ -137,7 +138,7 @@ func isDisk(path string) bool {
 func (e *examination) toolPaths() (result Result) {
 	for _, resource := range e.Resources {
 		path, local := strings.CutPrefix(resource, "file://")
-		if local || listed("read edit write external_directory", e.Action) && !isURL(path) {
+		if local || wordlist.Has("read edit write external_directory", e.Action) && !isURL(path) {
 			word := fileWord{disk.ExpandHome(path, e.Home), true}
 			result = strictest(result, e.guardPath(e.Dir, word, policy.Ask))
 		}

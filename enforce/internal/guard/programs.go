@@ -1,6 +1,10 @@
 package guard
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
+)
 
 const (
 	shells       = "sh bash zsh dash ksh mksh ash fish csh tcsh pwsh"
@@ -54,9 +58,9 @@ func programGrammar(name string) grammar {
 		return grammar{ordered: name != "bun", other: "e= eval= p= print= r= require= import= loader= experimental-loader= preload= env-file< C= conditions="}
 	}
 	switch {
-	case listed(shells, name):
+	case wordlist.Has(shells, name):
 		return grammar{ordered: true, other: "c= o= O= rcfile< init-file<"}
-	case listed(interpreters, unversioned(name)):
+	case wordlist.Has(interpreters, unversioned(name)):
 		return grammar{ordered: true, other: "c= e= m= r="}
 	}
 	return grammar{other: commonText}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 const (
@@ -43,7 +44,7 @@ func (e *examination) protected(path string, how scrutiny) bool {
 	if shared != e.root && slices.ContainsFunc(components(shared), isProtectedName) {
 		return true
 	}
-	source := listed(sourceExtensions, filepath.Ext(path))
+	source := wordlist.Has(sourceExtensions, filepath.Ext(path))
 	for i, name := range below {
 		dotted := strings.HasPrefix(name, ".") && strings.Trim(name, ".") != "" && (!how.bare || i < len(below)-1)
 		if isProtectedName(name) || how.dots && dotted || how.words && !source && suggestsSecret(name) {
@@ -59,7 +60,7 @@ func components(path string) []string {
 
 func isProtectedName(name string) bool {
 	name = strings.ToLower(name)
-	return listed(protectedNames, name) || slices.ContainsFunc(strings.Fields(protectedPrefixes), func(prefix string) bool {
+	return wordlist.Has(protectedNames, name) || slices.ContainsFunc(strings.Fields(protectedPrefixes), func(prefix string) bool {
 		return strings.HasPrefix(name, prefix)
 	})
 }
@@ -67,7 +68,7 @@ func isProtectedName(name string) bool {
 func suggestsSecret(name string) bool {
 	words := splitWords(name)
 	lower := strings.ToLower(name)
-	if listed(keyExtensions, filepath.Ext(strings.TrimSuffix(lower, ".backup"))) || strings.Contains(strings.Join(words, ""), "serviceaccount") {
+	if wordlist.Has(keyExtensions, filepath.Ext(strings.TrimSuffix(lower, ".backup"))) || strings.Contains(strings.Join(words, ""), "serviceaccount") {
 		return true
 	}
 	for stem := range strings.FieldsSeq(secretWords) {

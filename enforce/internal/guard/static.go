@@ -9,6 +9,7 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 func all[T any](items []T, holds func(T) bool) bool {
@@ -65,14 +66,14 @@ func (e *examination) plainStatement(s *syntax.Stmt) bool {
 
 func plainRedirect(r *syntax.Redirect) bool {
 	// {name}> assigns to a variable.
-	if r.N != nil && !listed("0 1 2", r.N.Value) {
+	if r.N != nil && !wordlist.Has("0 1 2", r.N.Value) {
 		return false
 	}
 	switch r.Op {
 	case syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll:
 		return r.Word.Lit() == "/dev/null"
 	case syntax.DplOut:
-		return listed("1 2", r.Word.Lit())
+		return wordlist.Has("1 2", r.Word.Lit())
 	case syntax.RdrIn:
 		return plainWord(r.Word)
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 // contains reports whether is holds for a node of type T at or below root.
@@ -53,11 +55,11 @@ func (e *examination) forkBomb() Result {
 
 // runsDownload reports whether c takes its program from curl or wget, through a pipe or a substitution.
 func (e *examination) runsDownload(c call) bool {
-	if !listed(shells+" eval source .", c.name) && !listed(interpreters, unversioned(c.name)) {
+	if !wordlist.Has(shells+" eval source .", c.name) && !wordlist.Has(interpreters, unversioned(c.name)) {
 		return false
 	}
 	downloads := func(s *syntax.Stmt) bool {
-		return slices.ContainsFunc(e.calls, func(other call) bool { return other.Stmt == s && listed("curl wget", other.name) })
+		return slices.ContainsFunc(e.calls, func(other call) bool { return other.Stmt == s && wordlist.Has("curl wget", other.name) })
 	}
 	// The program is the first thing given; later operands are only its arguments.
 	program := slices.Concat(c.values("c e eval m"), c.operands)

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 const (
@@ -44,7 +46,7 @@ type priorCall struct {
 
 func reduce(m Message) priorCall {
 	call := priorCall{category(m.Name, []string{m.Text}), "unknown", m.Exit}
-	if listed(knownStatuses, m.Status) {
+	if wordlist.Has(knownStatuses, m.Status) {
 		call.Status = m.Status
 	}
 	return call
@@ -53,7 +55,7 @@ func reduce(m Message) priorCall {
 // category names a tool call without any of its arguments.
 func category(tool string, resources []string) string {
 	switch {
-	case listed(knownTools, tool):
+	case wordlist.Has(knownTools, tool):
 		return tool
 	case tool != "shell":
 		return "other tool"
@@ -61,9 +63,9 @@ func category(tool string, resources []string) string {
 	words := plainWords(strings.Join(resources, "\n"))
 	rehearsal := slices.ContainsFunc(words, func(word string) bool {
 		flag, _, _ := strings.Cut(word, "=")
-		return listed(rehearsalFlags, flag)
+		return wordlist.Has(rehearsalFlags, flag)
 	})
-	if len(words) < 2 || rehearsal || !listed(subcommands[words[0]], words[1]) {
+	if len(words) < 2 || rehearsal || !wordlist.Has(subcommands[words[0]], words[1]) {
 		return genericCommand
 	}
 	return words[0] + " " + words[1]
@@ -92,5 +94,3 @@ func plainWords(line string) []string {
 	}
 	return words
 }
-
-func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
