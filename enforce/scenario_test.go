@@ -86,7 +86,7 @@ func TestPolicyExamplesInTheManual(t *testing.T) {
 		}
 	}
 	for example := range policyExamples(t, "review.md") {
-		box.Write("home/.config/branch-guard/config.jsonc", example)
+		box.Write(userPolicy, example)
 		if review := guardIn(box, "work").ReviewConfig(); !review.Active {
 			t.Errorf("%s: %v", example, review.Err)
 		}

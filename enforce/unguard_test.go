@@ -13,7 +13,7 @@ func guardedBox(t *testing.T) *scratch.Box {
 	box.Write("work/.opencode/plugins/branch-guard/index.js", "")
 	box.Write("work/opencode.json", `{"plugins": ["@branch-guard/opencode"]}`)
 	box.Write("work/.opencode/opencode.json", `{"model": "a/b"}`)
-	box.Write("home/.config/branch-guard/config.jsonc", "{}")
+	box.Write(userPolicy, "{}")
 	box.Write("home/.local/share/branch-guard/bin/branch-guard", "")
 	box.Must("work", "ln -s .branch-guard.jsonc link && ln -s .git/hooks hooks")
 	return box

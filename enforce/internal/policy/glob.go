@@ -41,7 +41,8 @@ func mayMatch(key, name string) bool {
 	if !IsGlob(key) {
 		return unknown.MayEqual(name, key)
 	}
-	keyStart, keyEnd := unknown.Prefix(unknown.Hide(key)), unknown.Suffix(unknown.Hide(key))
+	key = unknown.Hide(key)
+	keyStart, keyEnd := unknown.Prefix(key), unknown.Suffix(key)
 	start, end := unknown.Prefix(name), unknown.Suffix(name)
 	return (strings.HasPrefix(start, keyStart) || strings.HasPrefix(keyStart, start)) &&
 		(strings.HasSuffix(end, keyEnd) || strings.HasSuffix(keyEnd, end))

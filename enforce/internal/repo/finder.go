@@ -38,34 +38,31 @@ func NewFinder(getenv Getenv) *Finder {
 
 // At returns the repository whose work tree or git directory is exactly the real path dir.
 func (f *Finder) At(dir string) (*Repo, error) {
-	result, ok := f.at[dir]
-	if !ok {
-		result.repo, result.err = at(dir, f.getenv)
-		f.at[dir] = result
-	}
-	return result.repo, result.err
+	return findOnce(f.at, dir, func() (*Repo, error) { return at(dir, f.getenv) })
 }
 
 // Find returns the repository that git would use in dir, which need not exist yet. It ignores GIT_DIR.
 func (f *Finder) Find(dir string) (*Repo, error) {
 	dir = f.Real(dir)
-	result, ok := f.around[dir]
-	if !ok {
-		if result.repo, result.err = f.At(dir); IsNotFound(result.err) && dir != filepath.Dir(dir) {
-			result.repo, result.err = f.Find(filepath.Dir(dir))
+	return findOnce(f.around, dir, func() (*Repo, error) {
+		r, err := f.At(dir)
+		if IsNotFound(err) && dir != filepath.Dir(dir) {
+			return f.Find(filepath.Dir(dir))
 		}
-		f.around[dir] = result
-	}
-	return result.repo, result.err
+		return r, err
+	})
 }
 
 // Open returns the repository that GIT_DIR names. workTree counts only when the git directory does not tell its own.
 func (f *Finder) Open(gitDir, workTree string) (*Repo, error) {
-	key := gitDir + "\x00" + workTree
-	result, ok := f.at[key]
+	return findOnce(f.at, gitDir+"\x00"+workTree, func() (*Repo, error) { return open(gitDir, workTree, f.getenv) })
+}
+
+func findOnce(known map[string]found, key string, find func() (*Repo, error)) (*Repo, error) {
+	result, ok := known[key]
 	if !ok {
-		result.repo, result.err = open(gitDir, workTree, f.getenv)
-		f.at[key] = result
+		result.repo, result.err = find()
+		known[key] = result
 	}
 	return result.repo, result.err
 }
