@@ -35,7 +35,7 @@ func (g *Guard) Command(line string) Verdict {
 func (g *Guard) Edit(paths ...string) Verdict {
 	writes := make([]shell.Write, len(paths))
 	for i, path := range paths {
-		writes[i].Path = disk.Abs(g.options.Dir, disk.ExpandHome(path, g.home()))
+		writes[i].Path = disk.Abs(g.options.Dir, disk.ExpandHome(path, g.home))
 	}
 	return g.verdict(g.unguarding(writes), "")
 }
@@ -62,7 +62,7 @@ func (g *Guard) trace(line string) *shell.Trace {
 }
 
 func (g *Guard) workdir() string {
-	return disk.Abs(g.options.Dir, disk.ExpandHome(g.options.Workdir, g.home()))
+	return disk.Abs(g.options.Dir, disk.ExpandHome(g.options.Workdir, g.home))
 }
 
 func (g *Guard) predictor(switches gitop.Switches) *gitop.Predictor {

@@ -43,6 +43,7 @@ type Options struct {
 // what it read, so make a new one for each request. It is not for concurrent use.
 type Guard struct {
 	options Options
+	home    string
 	repos   *repo.Finder
 
 	user     []config.Source
@@ -54,7 +55,7 @@ type Guard struct {
 // New returns a Guard. It reads nothing yet.
 func New(options Options) *Guard {
 	g := &Guard{options: options, projects: map[string]project{}, policies: map[*policy.Policy]*policy.Policy{}}
-	g.repos = repo.NewFinder(g.getenv)
+	g.home, g.repos = cmp.Or(g.getenv("HOME"), g.getenv("USERPROFILE")), repo.NewFinder(g.getenv)
 	return g
 }
 
@@ -70,23 +71,20 @@ func (g *Guard) getenv(name string) string {
 	return ""
 }
 
-func (g *Guard) home() string { return cmp.Or(g.getenv("HOME"), g.getenv("USERPROFILE")) }
-
 // xdgPath is empty without a home, so that nothing is looked up in the working directory.
-func (g *Guard) xdgPath(variable, fallback string, below ...string) string {
-	base := g.getenv(variable)
-	if !filepath.IsAbs(base) {
-		if !filepath.IsAbs(g.home()) {
-			return ""
-		}
-		base = filepath.Join(g.home(), fallback)
+func (g *Guard) xdgPath(variable, fallback, below string) string {
+	if base := g.getenv(variable); filepath.IsAbs(base) {
+		return filepath.Join(base, below)
 	}
-	return filepath.Join(base, filepath.Join(below...))
+	if filepath.IsAbs(g.home) {
+		return filepath.Join(g.home, fallback, below)
+	}
+	return ""
 }
 
 // UserPolicyFile is where the user's own policy belongs. Like the directories below, it is empty when there is no home.
 func (g *Guard) UserPolicyFile() string {
-	return g.xdgPath("XDG_CONFIG_HOME", ".config", productDir, "config.jsonc")
+	return g.xdgPath("XDG_CONFIG_HOME", ".config", productDir+"/config.jsonc")
 }
 
 // OpenCodeConfigDir holds OpenCode's global configuration and plugins.

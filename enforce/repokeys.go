@@ -28,7 +28,7 @@ func (g *Guard) located(p *policy.Policy) *policy.Policy {
 }
 
 func (g *Guard) realKey(key string) string {
-	key = filepath.Clean(disk.ExpandHome(key, g.home()))
+	key = filepath.Clean(disk.ExpandHome(key, g.home))
 	if !filepath.IsAbs(key) {
 		return filepath.ToSlash(key)
 	}

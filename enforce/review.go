@@ -66,10 +66,10 @@ type ReviewConfig struct {
 
 // ReviewConfig reads and checks the review block.
 func (g *Guard) ReviewConfig() ReviewConfig {
-	setup := g.reviewSetup()
-	c := ReviewConfig{Source: setup.Source, Err: setup.Err, Ignored: setup.Ignored}
-	if setup.Options != nil {
-		c.Active, c.Summary, c.Timeout = true, setup.Options.String(), setup.Options.Timeout
+	block := g.loadReview()
+	c := ReviewConfig{Source: block.Source, Err: block.Err, Ignored: block.Ignored}
+	if block.Options != nil {
+		c.Active, c.Summary, c.Timeout = true, block.Options.String(), block.Options.Timeout
 	}
 	return c
 }
@@ -102,10 +102,16 @@ func (g *Guard) EvaluateReview(ctx context.Context, models ReviewModels, report 
 }
 
 func (g *Guard) reviewSetup() review.Setup {
-	return review.Setup{StateDir: g.StateDir(), Config: review.Load(g.sources(), review.Places{
-		Home: g.home(), DataDir: g.DataDir(), StateDir: g.StateDir(),
-		ConfigHome: g.getenv("XDG_CONFIG_HOME"), Repository: g.reviewRoot(), Trial: g.options.PolicyFile,
-	})}
+	return review.Setup{StateDir: g.StateDir(), Config: g.loadReview()}
+}
+
+func (g *Guard) loadReview() review.Config {
+	return review.Load(g.sources(), sync.OnceValue(func() review.Places {
+		return review.Places{
+			Home: g.home, DataDir: g.DataDir(), StateDir: g.StateDir(),
+			ConfigHome: g.getenv("XDG_CONFIG_HOME"), Repository: g.reviewRoot(), Trial: g.options.PolicyFile,
+		}
+	}))
 }
 
 // judgeRequest applies branch policy, which has a say on commands and edits only.
@@ -126,7 +132,7 @@ func (g *Guard) reviewSubject(request ReviewRequest, verdict Verdict) review.Sub
 		Unattended: slices.ContainsFunc(g.sources(), func(s config.Source) bool { return s.AskDenies }),
 		Guard: guard.Request{
 			Action: request.Action, Resources: request.Resources,
-			Dir: g.options.Dir, Worktree: g.reviewRoot(), Home: g.home(),
+			Dir: g.options.Dir, Worktree: g.reviewRoot(), Home: g.home,
 		},
 	}
 	if request.Action == "shell" {

@@ -90,7 +90,7 @@ func (g *Guard) partsFor(r *repo.Repo) []part {
 		for _, path := range []string{filepath.Join(r.CommonDir, productDir), filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree")} {
 			parts = append(parts, part{path: path})
 		}
-		hooksPath := disk.ExpandHome(g.checkout(r).config().Get("core.hooksPath"), g.home())
+		hooksPath := disk.ExpandHome(g.checkout(r).config().Get("core.hooksPath"), g.home)
 		for _, name := range hookFiles {
 			if parts = append(parts, part{path: filepath.Join(r.CommonDir, "hooks", name)}); hooksPath != "" {
 				sharedFiles = append(sharedFiles, filepath.Join(disk.Abs(root, hooksPath), name))

@@ -43,14 +43,15 @@ type parsed struct {
 var blocks disk.Memo[parsed]
 
 // Load finds the one review block among the user's own sources, and checks that nobody else could have written it.
-func Load(sources []config.Source, places Places) Config {
+// places is called only when there is a block.
+func Load(sources []config.Source, places func() Places) Config {
 	var c Config
 	var own []config.Source
 	for _, source := range sources {
 		switch {
 		case source.Review == nil:
-		case places.Trial != "" && source.Path == places.Trial:
-			return Config{Source: source.Path}.with(source, places)
+		case source.Path == places().Trial:
+			return Config{Source: source.Path}.with(source, places())
 		case source.User:
 			own = append(own, source)
 		default:
@@ -68,11 +69,11 @@ func Load(sources []config.Source, places Places) Config {
 		c.Err = fmt.Errorf("both %s and %s have a review block; keep one", own[0].Path, own[1].Path)
 		return c
 	}
-	if err := checkTrust(c.Source, places); err != nil {
+	if err := checkTrust(c.Source, places()); err != nil {
 		c.Err = fmt.Errorf("%s: review is not trusted: %w", c.Source, err)
 		return c
 	}
-	return c.with(own[0], places)
+	return c.with(own[0], places())
 }
 
 // hidesBlock reports whether a file of the user's cannot be parsed and may hold a review block, which must not vanish unnoticed.
