@@ -72,18 +72,20 @@ type shellCall struct {
 	Secret string
 }
 
-func (c *shellCall) environment(base []string) []string {
-	env := slices.DeleteFunc(slices.Clone(base), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		_, changed := c.Changes[name]
-		return changed
-	})
+// environment is base with the call's changes, and then last. A name may repeat, since the last of it wins.
+func (c *shellCall) environment(base []string, last ...string) []string {
+	env := append(make([]string, 0, len(base)+len(c.Changes)+len(last)), base...)
+	for name, value := range c.Changes {
+		if value == nil {
+			env = slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+		}
+	}
 	for name, value := range c.Changes {
 		if value != nil {
 			env = append(env, name+"="+*value)
 		}
 	}
-	return env
+	return append(env, last...)
 }
 
 // toolCall identifies a call within its session. The zero toolCall is none.
@@ -162,6 +164,6 @@ func (s *server) options(r request) enforce.Options {
 		options.Workdir = r.Shell.Cwd
 	}
 	// OpenCode adds these after its last hook.
-	options.Env = append(r.Shell.environment(s.env), "OPENCODE=1", "AGENT=1", "AI_AGENT=opencode", "OPENCODE_SESSION_ID="+r.SessionID)
+	options.Env = r.Shell.environment(s.env, "OPENCODE=1", "AGENT=1", "AI_AGENT=opencode", "OPENCODE_SESSION_ID="+r.SessionID)
 	return options
 }
