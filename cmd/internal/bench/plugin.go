@@ -22,7 +22,10 @@ func (l *lab) inHost(measurement string, rounds int, result any) {
 		"policy": json.RawMessage(policy), "peers": l.peer("."),
 	})
 	l.fail(err)
-	l.fail(json.Unmarshal([]byte(l.run(dir, "bun", "--no-install", l.path(measurement+"-host/host.js"), string(settings))), result))
+	host := l.command(dir, "bun", "--no-install", l.path(measurement+"-host/host.js"), string(settings))
+	// Finding git's system configuration is a noticeable part of a verdict, and users do not switch it off.
+	host.Env = append(host.Environ(), "GIT_CONFIG_NOSYSTEM=0")
+	l.fail(json.Unmarshal([]byte(l.output(host)), result))
 }
 
 func measurePlugins(l *lab) []row {
