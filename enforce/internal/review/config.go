@@ -50,7 +50,7 @@ func Load(sources []config.Source, places func() Places) Config {
 	for _, source := range sources {
 		switch {
 		case source.Review == nil:
-		case source.Path == places().Trial:
+		case places().Trial != "" && source.Path == places().Trial:
 			return Config{Source: source.Path}.with(source, places())
 		case source.User:
 			own = append(own, source)
