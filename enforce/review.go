@@ -83,7 +83,7 @@ func ValidateReview(block []byte) error {
 // PreviewReview says what the guards and the static stage make of a shell line.
 // It calls no model and stores nothing. It returns nil unless review is active.
 func (g *Guard) PreviewReview(line string) *ReviewPreview {
-	options := g.reviewSetup().Options
+	options := g.loadReview().Options
 	if options == nil {
 		return nil
 	}
@@ -94,11 +94,11 @@ func (g *Guard) PreviewReview(line string) *ReviewPreview {
 // EvaluateReview puts about forty built-in, model-labelled requests to the
 // configured models, and reports each result as it comes. None of them is run.
 func (g *Guard) EvaluateReview(ctx context.Context, models ReviewModels, report func(ReviewTrial)) error {
-	setup := g.reviewSetup()
-	if setup.Options == nil {
-		return cmp.Or(setup.Err, errors.New("there is no review block in "+cmp.Or(g.options.PolicyFile, g.UserPolicyFile())))
+	block := g.loadReview()
+	if block.Options == nil {
+		return cmp.Or(block.Err, errors.New("there is no review block in "+cmp.Or(g.options.PolicyFile, g.UserPolicyFile())))
 	}
-	return setup.Options.Evaluate(ctx, models, report)
+	return block.Options.Evaluate(ctx, models, report)
 }
 
 func (g *Guard) reviewSetup() review.Setup {

@@ -78,10 +78,7 @@ func (c *shellCall) environment(base []string, last ...string) []string {
 	for name, value := range c.Changes {
 		if value == nil {
 			env = slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
-		}
-	}
-	for name, value := range c.Changes {
-		if value != nil {
+		} else {
 			env = append(env, name+"="+*value)
 		}
 	}

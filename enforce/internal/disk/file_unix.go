@@ -9,7 +9,7 @@ import (
 	"syscall"
 )
 
-// A verdict looks for a dozen small files. Going through os.Stat and os.File makes it 7% slower.
+// A verdict looks for a dozen small files. Setting up an os.File for one costs more than reading it.
 
 func stat(path string) (size int64, regular bool, err error) {
 	var info syscall.Stat_t
