@@ -20,10 +20,10 @@ const (
 // nextStep returns commands that get the work done somewhere that the policy allows, or nothing.
 func (g *Guard) nextStep(r ruling) string {
 	op := r.op
-	if op.Repo == nil || op.ByName || r.Unknown != "" || !slices.Contains(policy.Operations, op.Name) || slices.Contains(op.Forms, "delete") {
+	if op.GitDir == "" || op.ByName || r.Unknown != "" || !slices.Contains(policy.Operations, op.Name) || slices.Contains(op.Forms, "delete") {
 		return ""
 	}
-	head, err := op.Repo.Head()
+	head, err := g.repos.Reopen(op.GitDir).Head()
 	if err != nil {
 		return ""
 	}
@@ -32,14 +32,14 @@ func (g *Guard) nextStep(r ruling) string {
 		if publish = g.publishCommand(op); publish == "" {
 			return ""
 		}
-		if !head.Detached && g.allowsOn(op, head.Branch) && g.allowsLine(op.Root, publish) {
+		if !head.Detached && g.allowsOn(op, head.Branch) && g.allowsLine(op.Repository, publish) {
 			return "push the branch that you are on: " + publish
 		}
 		publish = " && " + publish
 	}
 	for _, name := range g.branchProposals(op) {
 		for _, create := range []string{"git switch -c ", "git checkout -b "} {
-			if line := create + quote(name) + publish; g.allowsOn(op, name) && g.allowsLine(op.Root, line) {
+			if line := create + quote(name) + publish; g.allowsOn(op, name) && g.allowsLine(op.Repository, line) {
 				return "work on a branch of your own: " + line
 			}
 		}
@@ -47,8 +47,8 @@ func (g *Guard) nextStep(r ruling) string {
 	return ""
 }
 
-func (g *Guard) publishCommand(op gitop.Operation) string {
-	remotes := g.checkout(op.Repo).config().Remotes()
+func (g *Guard) publishCommand(op Operation) string {
+	remotes := g.checkout(g.repos.Reopen(op.GitDir)).config().Remotes()
 	switch {
 	case slices.Contains(remotes, "origin"):
 		return "git push -u origin HEAD"
@@ -59,9 +59,9 @@ func (g *Guard) publishCommand(op gitop.Operation) string {
 }
 
 // branchProposals covers policies that allow work only on names such as feature/*.
-func (g *Guard) branchProposals(op gitop.Operation) []string {
+func (g *Guard) branchProposals(op Operation) []string {
 	names := []string{placeholder}
-	for _, source := range g.sourcesFor(op.Repo) {
+	for _, source := range g.sourcesFor(g.repos.Reopen(op.GitDir)) {
 		if source.Policy == nil {
 			continue
 		}
@@ -74,7 +74,7 @@ func (g *Guard) branchProposals(op gitop.Operation) []string {
 	return names
 }
 
-func (g *Guard) allowsOn(op gitop.Operation, branch string) bool {
+func (g *Guard) allowsOn(op Operation, branch string) bool {
 	op.Branch = branch
 	return g.rule(op).Effect == Allow
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/audit"
+	"github.com/branch-guard/branch-guard/enforce/internal/jsonl"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -75,7 +75,7 @@ func (g *Guard) Approval(secret string) (all Approval, found bool) {
 	if err != nil {
 		return Approval{}, false
 	}
-	grants, _ := audit.Read[storedApproval](file)
+	grants, _ := jsonl.Read[storedApproval](file)
 	for _, grant := range grants {
 		if grant.Version == approvalVersion && time.Now().Before(grant.Until) {
 			all.Operations = append(all.Operations, grant.Operations...)
@@ -96,15 +96,15 @@ func (g *Guard) storeApproval(secret string, approval Approval, lasting time.Dur
 }
 
 // approvalFile gives each secret a directory, so that one removal takes the file and its lock.
-func (g *Guard) approvalFile(secret string) (audit.File, error) {
+func (g *Guard) approvalFile(secret string) (jsonl.File, error) {
 	if secret == "" {
-		return audit.File{}, errors.New("an approval needs a secret")
+		return jsonl.File{}, errors.New("an approval needs a secret")
 	}
 	if !filepath.IsAbs(g.StateDir()) {
-		return audit.File{}, errors.New("cannot keep approvals, since neither XDG_STATE_HOME nor HOME is set")
+		return jsonl.File{}, errors.New("cannot keep approvals, since neither XDG_STATE_HOME nor HOME is set")
 	}
 	sum := sha256.Sum256([]byte(secret))
-	return audit.File{Path: filepath.Join(g.StateDir(), "approvals", hex.EncodeToString(sum[:16]), "grants.jsonl")}, nil
+	return jsonl.File{Path: filepath.Join(g.StateDir(), "approvals", hex.EncodeToString(sum[:16]), "grants.jsonl")}, nil
 }
 
 func removeExpired(dir string) {

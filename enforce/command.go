@@ -6,6 +6,7 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/gitop"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 )
 
@@ -33,7 +34,7 @@ func (g *Guard) Command(line string) Verdict {
 
 // Edit judges a tool's writes to paths, which may be relative to Dir or start with ~.
 func (g *Guard) Edit(paths ...string) Verdict {
-	writes := make([]shell.Write, len(paths))
+	writes := make([]proc.Write, len(paths))
 	for i, path := range paths {
 		writes[i].Path = disk.Abs(g.options.Dir, disk.ExpandHome(path, g.home))
 	}

@@ -6,11 +6,9 @@ package enforce
 import (
 	"cmp"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
+	"github.com/branch-guard/branch-guard/enforce/internal/environ"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
 )
@@ -59,17 +57,10 @@ func New(options Options) *Guard {
 	return g
 }
 
-func (g *Guard) getenv(name string) string {
-	for _, pair := range slices.Backward(g.options.Env) {
-		if len(pair) <= len(name) || pair[len(name)] != '=' {
-			continue
-		}
-		if key := pair[:len(name)]; key == name || (runtime.GOOS == "windows" && strings.EqualFold(key, name)) {
-			return pair[len(name)+1:]
-		}
-	}
-	return ""
-}
+func (g *Guard) getenv(name string) string { return Environment(g.options.Env).Get(name) }
+
+// Environment is a whole environment, as NAME=value. The last of a name wins.
+type Environment = environ.List
 
 // xdgPath is empty without a home, so that nothing is looked up in the working directory.
 func (g *Guard) xdgPath(variable, fallback, below string) string {

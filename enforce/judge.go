@@ -4,8 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	oper "github.com/branch-guard/branch-guard/enforce/internal/op"
+
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
-	"github.com/branch-guard/branch-guard/enforce/internal/gitop"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
@@ -21,7 +22,7 @@ const (
 // ruling is a finding with what its message needs.
 type ruling struct {
 	Finding
-	op gitop.Operation
+	op Operation
 	// mildest is below Effect when an unknown part changes the answer.
 	mildest  Effect
 	unlisted bool
@@ -31,42 +32,42 @@ type ruling struct {
 // Judge gives the verdict on operations that are already known, as in a git hook.
 // An empty Repository means the checkout of Dir, and * in a Name or Branch stands for unknown text.
 func (g *Guard) Judge(operations ...Operation) Verdict {
-	ops := make([]gitop.Operation, len(operations))
+	ops := make([]Operation, len(operations))
 	for i, op := range operations {
 		ops[i] = g.internal(op)
 	}
-	return g.verdict([]gitop.Call{{Alternatives: [][]gitop.Operation{ops}}}, "")
+	return g.verdict([]oper.Call{{Alternatives: [][]Operation{ops}}}, "")
 }
 
-func (g *Guard) internal(op Operation) gitop.Operation {
-	in := gitop.Operation{
+func (g *Guard) internal(op Operation) Operation {
+	in := Operation{
 		Name: unknown.Hide(op.Name), Forms: op.Forms, Branch: unknown.Hide(op.Branch),
-		Root: op.Repository, Dir: op.Directory, ByName: op.ByName,
+		Repository: op.Repository, Directory: op.Directory, ByName: op.ByName,
 	}
 	r, err := g.startRepo()
 	if op.Repository == "*" {
-		in.Root = unknown.Text
+		in.Repository = unknown.Text
 		return in
 	} else if op.Repository != "" && (err != nil || r.Root != op.Repository) {
 		r, err = g.repos.Find(op.Repository)
 	}
 	if err == nil {
-		in.Repo, in.Root = r, r.Root
+		in.GitDir, in.Repository = r.GitDir, r.Root
 	} else if !repo.IsNotFound(err) {
 		in.Fault = err
 	}
 	return in
 }
 
-func public(op gitop.Operation) Operation {
+func public(op Operation) Operation {
 	return Operation{
 		Name: unknown.Show(op.Name), Forms: op.Forms, Branch: unknown.Show(op.Branch),
-		Repository: unknown.Show(op.Root), Directory: unknown.Show(op.Dir), ByName: op.ByName,
+		Repository: unknown.Show(op.Repository), Directory: unknown.Show(op.Directory), ByName: op.ByName,
 	}
 }
 
 // verdict weighs every call. limit names what cut the walk short, if anything did.
-func (g *Guard) verdict(calls []gitop.Call, limit string) Verdict {
+func (g *Guard) verdict(calls []oper.Call, limit string) Verdict {
 	v := Verdict{Findings: []Finding{}}
 	var worst ruling
 	seen := map[findingKey]bool{}
@@ -100,7 +101,7 @@ func keyOf(f Finding) findingKey {
 }
 
 // weigh judges one call. If every state and every rule that could apply agree, that is the answer; otherwise it asks.
-func (g *Guard) weigh(call gitop.Call) []ruling {
+func (g *Guard) weigh(call oper.Call) []ruling {
 	var rulings []ruling
 	mildest := Deny
 	for _, ops := range call.Alternatives {
@@ -123,20 +124,20 @@ func (g *Guard) weigh(call gitop.Call) []ruling {
 		if r.Effect != Ask {
 			continue
 		}
-		if source, ok := g.askDenier(r.op.Repo); ok {
+		if source, ok := g.askDenier(g.repos.Reopen(r.op.GitDir)); ok {
 			r.Effect, r.Rule, r.Source, r.unlisted = Deny, ruleAskDeny, source.Path, false
 		}
 	}
 	return rulings
 }
 
-func whatIsUnknown(op gitop.Operation) string {
+func whatIsUnknown(op Operation) string {
 	switch {
 	case op.Fault != nil:
 		return "the state of the repository: " + op.Fault.Error()
 	case unknown.In(op.Name):
 		return "the git subcommand"
-	case unknown.In(op.Root):
+	case unknown.In(op.Repository):
 		return "the directory that git runs in"
 	case unknown.In(op.Branch):
 		return "the branch that it acts on"
@@ -166,9 +167,9 @@ func (g *Guard) askDenier(r *repo.Repo) (config.Source, bool) {
 }
 
 // rule resolves each source alone and keeps the strictest answer.
-func (g *Guard) rule(op gitop.Operation) ruling {
+func (g *Guard) rule(op Operation) ruling {
 	result := ruling{Finding: Finding{Operation: public(op)}, op: op}
-	sources, exempt := g.applying(op.Repo)
+	sources, exempt := g.applying(g.repos.Reopen(op.GitDir))
 	sources = slices.DeleteFunc(sources, func(source config.Source) bool { return !source.Binds() })
 	if len(sources) == 0 && !exempt {
 		sources = []config.Source{{}}
@@ -184,7 +185,7 @@ func (g *Guard) rule(op gitop.Operation) ruling {
 	return result
 }
 
-func (g *Guard) decide(source config.Source, op gitop.Operation) (mildest, strictest policy.Decision) {
+func (g *Guard) decide(source config.Source, op Operation) (mildest, strictest policy.Decision) {
 	rules := &policy.Policy{}
 	if source.Policy != nil {
 		rules = g.located(source.Policy)
@@ -214,22 +215,22 @@ func (g *Guard) decide(source config.Source, op gitop.Operation) (mildest, stric
 	return mildest, strictest
 }
 
-func (g *Guard) query(op gitop.Operation, source config.Source) policy.Query {
+func (g *Guard) query(op Operation, source config.Source) policy.Query {
 	query := policy.Query{
-		Name: op.Name, Forms: op.Forms, Branch: op.Branch, AnyRepository: unknown.In(op.Root),
+		Name: op.Name, Forms: op.Forms, Branch: op.Branch, AnyRepository: unknown.In(op.Repository),
 		// With no valid policy there is no telling which branches it would have named.
 		ByName: op.ByName && source.Policy != nil,
 	}
 	if source.Policy != nil && len(source.Policy.Repos.All) > 0 && !query.AnyRepository {
-		if op.Root != "" {
-			query.Directories = g.directories(op.Root)
+		if op.Repository != "" {
+			query.Directories = g.directories(op.Repository)
 		} else {
-			query.Directories = g.directories(g.repos.Real(op.Dir))
+			query.Directories = g.directories(g.repos.Real(op.Directory))
 		}
 	}
-	if op.Fresh && op.Repo != nil {
+	if op.Fresh && op.GitDir != "" {
 		query.Taken = func(branch string) bool {
-			id, _ := op.Repo.Resolve(repo.Heads + branch)
+			id, _ := g.repos.Reopen(op.GitDir).Resolve(repo.Heads + branch)
 			return id != ""
 		}
 	}

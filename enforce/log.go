@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/audit"
+	"github.com/branch-guard/branch-guard/enforce/internal/jsonl"
 )
 
 const (
@@ -62,7 +62,7 @@ func (g *Guard) Log(limit int) ([]LogEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := audit.Read[storedEntry](file)
+	stored, err := jsonl.Read[storedEntry](file)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the log: %w", err)
 	}
@@ -78,11 +78,11 @@ func (g *Guard) Log(limit int) ([]LogEntry, error) {
 	return entries, nil
 }
 
-func (g *Guard) logFile() (audit.File, error) {
+func (g *Guard) logFile() (jsonl.File, error) {
 	if !filepath.IsAbs(g.StateDir()) {
-		return audit.File{}, errors.New("there is no log, since neither XDG_STATE_HOME nor HOME is set")
+		return jsonl.File{}, errors.New("there is no log, since neither XDG_STATE_HOME nor HOME is set")
 	}
-	return audit.File{Path: filepath.Join(g.StateDir(), "log.jsonl"), MaxBytes: logBytes}, nil
+	return jsonl.File{Path: filepath.Join(g.StateDir(), "log.jsonl"), MaxBytes: logBytes}, nil
 }
 
 // objections returns a bounded copy of the findings that ask or deny.

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/gitop"
+	oper "github.com/branch-guard/branch-guard/enforce/internal/op"
+
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
@@ -23,10 +24,10 @@ type Status struct {
 // Status returns what is allowed, asked and denied in Dir.
 func (g *Guard) Status() Status {
 	here := g.here()
-	status := Status{Branch: unknown.Show(here.Branch), Repository: here.Root}
+	status := Status{Branch: unknown.Show(here.Branch), Repository: here.Repository}
 	judge := func(name string, forms ...string) Finding {
 		here.Name, here.Forms = name, forms
-		return g.weigh(gitop.Call{Alternatives: [][]gitop.Operation{{here}}})[0].Finding
+		return g.weigh(oper.Call{Alternatives: [][]Operation{{here}}})[0].Finding
 	}
 	for _, name := range slices.Concat(policy.Operations, []string{policy.Fetch, policy.Pull, policy.Unguard}) {
 		plain := judge(name)
@@ -43,7 +44,7 @@ func (g *Guard) Status() Status {
 }
 
 // here returns an unnamed operation on the checked-out branch of Dir.
-func (g *Guard) here() gitop.Operation {
+func (g *Guard) here() Operation {
 	r, err := g.startRepo()
 	op := g.standing(r)
 	if err != nil && !repo.IsNotFound(err) {
@@ -53,11 +54,11 @@ func (g *Guard) here() gitop.Operation {
 }
 
 // standing returns an unnamed operation on the checked-out branch of r, which may be nil.
-func (g *Guard) standing(r *repo.Repo) gitop.Operation {
-	op := gitop.Operation{Repo: r, Dir: g.options.Dir}
+func (g *Guard) standing(r *repo.Repo) Operation {
+	op := Operation{Directory: g.options.Dir}
 	if r != nil {
 		head, err := r.Head()
-		op.Root, op.Branch, op.Fault = r.Root, head.Branch, err
+		op.GitDir, op.Repository, op.Branch, op.Fault = r.GitDir, r.Root, head.Branch, err
 	}
 	if op.Fault != nil {
 		op.Branch = unknown.Text

@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	oper "github.com/branch-guard/branch-guard/enforce/internal/op"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
+
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
-	"github.com/branch-guard/branch-guard/enforce/internal/gitop"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -31,9 +32,9 @@ type part struct {
 }
 
 // unguarding returns an operation for each write that changes a part of the guard, or goes round it.
-func (g *Guard) unguarding(writes []shell.Write) []gitop.Call {
-	var calls []gitop.Call
-	seen, parts := map[shell.Write]bool{}, map[*repo.Repo][]part{}
+func (g *Guard) unguarding(writes []proc.Write) []oper.Call {
+	var calls []oper.Call
+	seen, parts := map[proc.Write]bool{}, map[*repo.Repo][]part{}
 	for _, write := range writes {
 		if seen[write] || len(write.Path) > disk.MaxPath {
 			continue
@@ -50,7 +51,7 @@ func (g *Guard) unguarding(writes []shell.Write) []gitop.Call {
 			if i := slices.IndexFunc(parts[r], g.changedBy(write, r)); i >= 0 {
 				op := g.standing(r)
 				op.Name, op.Target = policy.Unguard, parts[r][i].path
-				calls = append(calls, gitop.Call{Alternatives: [][]gitop.Operation{{op}}})
+				calls = append(calls, oper.Certain(op))
 				break
 			}
 		}
@@ -59,7 +60,7 @@ func (g *Guard) unguarding(writes []shell.Write) []gitop.Call {
 }
 
 // branchFileWrite returns a reset if a write goes straight to the file of a branch, which no hook would see.
-func (g *Guard) branchFileWrite(write shell.Write, r *repo.Repo) []gitop.Call {
+func (g *Guard) branchFileWrite(write proc.Write, r *repo.Repo) []oper.Call {
 	if r == nil || !strings.Contains(write.Path, "heads") || strings.HasSuffix(write.Path, ".lock") {
 		return nil
 	}
@@ -69,7 +70,7 @@ func (g *Guard) branchFileWrite(write shell.Write, r *repo.Repo) []gitop.Call {
 	}
 	op := g.standing(r)
 	op.Name, op.Branch, op.ByName = "reset", branch, true
-	return []gitop.Call{{Alternatives: [][]gitop.Operation{{op}}}}
+	return []oper.Call{{Alternatives: [][]Operation{{op}}}}
 }
 
 // placeUnknown reads a path below an unknown directory as one in the starting checkout, unless its end is commonplace.
@@ -122,7 +123,7 @@ func (g *Guard) entry(path string) string {
 }
 
 // changedBy returns a test for the parts that a write changes.
-func (g *Guard) changedBy(write shell.Write, r *repo.Repo) func(part) bool {
+func (g *Guard) changedBy(write proc.Write, r *repo.Repo) func(part) bool {
 	if unknown.In(write.Path) {
 		// An unknown name counts only in a directory that holds little else.
 		dir := g.repos.Real(filepath.Dir(unknown.Prefix(write.Path) + "x"))

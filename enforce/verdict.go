@@ -1,6 +1,9 @@
 package enforce
 
-import "github.com/branch-guard/branch-guard/enforce/internal/policy"
+import (
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+)
 
 // Version is the release of this module and of the binary built from it.
 const Version = "0.1.0"
@@ -16,22 +19,8 @@ const (
 	Deny  = policy.Deny
 )
 
-// Operation is one thing that git is about to do to one branch.
-type Operation struct {
-	// Name is one of the policy's 17 operations, "unguard", or "pull" or "fetch" for a sync.
-	Name string `json:"operation"`
-	// Forms narrows Name: "force" on a push is the policy's push:force.
-	Forms []string `json:"forms,omitempty"`
-	// Branch is the short name of the branch acted on; empty when HEAD is detached.
-	Branch string `json:"branch"`
-	// Repository is the root of the checkout, or the git directory of a bare repository.
-	Repository string `json:"repository"`
-	// Directory is where git runs.
-	Directory string `json:"directory,omitempty"`
-	// ByName marks the reset implied by moving or deleting a branch by its name.
-	// It is judged only when a key of "branches" matches that branch.
-	ByName bool `json:"-"`
-}
+// Operation is one thing that is about to be done to one branch.
+type Operation = op.Operation
 
 // Finding is the policy's answer for one operation.
 type Finding struct {

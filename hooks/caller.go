@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/hooks/internal/process"
 )
 
@@ -26,14 +27,7 @@ var homeVariables = []string{"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_ST
 // environment is a list of NAME=value.
 type environment []string
 
-func (e environment) get(name string) string {
-	for _, pair := range slices.Backward(e) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (e environment) get(name string) string { return enforce.Environment(e).Get(name) }
 
 func (e environment) hasAny(markers []string) bool {
 	return slices.ContainsFunc(markers, func(marker string) bool {

@@ -53,10 +53,8 @@ func (h *hook) strandsAutostash() bool {
 	if !h.inGitDir("rebase-merge/autostash") && !h.inGitDir("rebase-apply/autostash") {
 		return false
 	}
-	var major, minor int
 	version, _ := h.git("version")
-	_, _ = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
-	return major < 3 && minor < 47
+	return !GitIsAtLeast(version, 2, 47)
 }
 
 // aftermathOfRebase keeps the commits that the rebase has made, which may hold resolved conflicts.

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/branch-guard/branch-guard/enforce"
 )
 
 // protocol numbers the messages between relay and server. It matches PROTOCOL in relay/child.js.
@@ -53,12 +55,12 @@ func Probe(ctx context.Context, dir string, env []string) (binary, version strin
 }
 
 // findBinary searches in the order of findBinary in relay/child.js.
-func findBinary(dir string, env []string) (string, error) {
-	name, home := "branch-guard", lookup(env, "HOME")
+func findBinary(dir string, env enforce.Environment) (string, error) {
+	name, home := "branch-guard", env.Get("HOME")
 	if runtime.GOOS == "windows" {
-		name, home = name+".exe", lookup(env, "USERPROFILE")
+		name, home = name+".exe", env.Get("USERPROFILE")
 	}
-	data := lookup(env, "XDG_DATA_HOME")
+	data := env.Get("XDG_DATA_HOME")
 	if !filepath.IsAbs(data) {
 		data = filepath.Join(home, ".local", "share")
 	}
@@ -68,20 +70,10 @@ func findBinary(dir string, env []string) (string, error) {
 			return place, nil
 		}
 	}
-	for _, entry := range filepath.SplitList(lookup(env, "PATH")) {
+	for _, entry := range filepath.SplitList(env.Get("PATH")) {
 		if found, err := exec.LookPath(filepath.Join(entry, name)); err == nil && filepath.IsAbs(found) {
 			return found, nil
 		}
 	}
 	return "", fmt.Errorf("no binary at %s, nor on PATH", installed)
-}
-
-// lookup returns the last value of a variable. Windows spells PATH as it likes.
-func lookup(env []string, name string) (value string) {
-	for _, pair := range env {
-		if key, rest, _ := strings.Cut(pair, "="); key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
-			value = rest
-		}
-	}
-	return value
 }

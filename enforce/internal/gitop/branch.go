@@ -3,12 +3,12 @@ package gitop
 import (
 	"cmp"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-func branch(c *call) shell.Status {
+func branch(c *call) proc.Status {
 	switch args := c.args; {
 	case args.Has("show-current"):
 		if head := c.head(); !head.detached {
@@ -35,20 +35,20 @@ func branch(c *call) shell.Status {
 		_, status := c.makeBranch(newBranch{name: args.Operands[0], start: args.Operand(1), force: args.Has("force")})
 		return status
 	}
-	return c.reads(shell.Presumed)
+	return c.reads(proc.Presumed)
 }
 
-func (c *call) deleteBranches() shell.Status {
+func (c *call) deleteBranches() proc.Status {
 	c.here("branch", "delete")
 	if c.args.Has("remotes") {
-		return c.reads(shell.Presumed)
+		return c.reads(proc.Presumed)
 	}
-	status := shell.Presumed
+	status := proc.Presumed
 	for _, name := range c.args.Operands {
 		name = c.expand(name)
 		c.movesByName(name)
-		if c.hasBranch(name) == shell.Failure || !unknown.In(name) && name == c.head().branch {
-			status = shell.Failure
+		if c.hasBranch(name) == proc.Failure || !unknown.In(name) && name == c.head().branch {
+			status = proc.Failure
 		} else {
 			c.deleteRef(repo.Heads + name)
 		}
@@ -56,7 +56,7 @@ func (c *call) deleteBranches() shell.Status {
 	return c.reads(status)
 }
 
-func (c *call) renameBranch() shell.Status {
+func (c *call) renameBranch() proc.Status {
 	c.here("branch")
 	current := c.head().branch
 	from, to := current, c.expand(c.args.Operand(0))
@@ -65,17 +65,17 @@ func (c *call) renameBranch() shell.Status {
 	}
 	moves, forced := c.args.Has("move", "M"), c.args.Has("M", "C", "force")
 	if to == "" || from == to && !unknown.In(to) {
-		return shell.StatusOf(to != "")
+		return proc.StatusOf(to != "")
 	}
 	// A branch without commits has nothing to lose, as in git init && git branch -M main.
-	if moves && c.hasRef(repo.Heads+from) != shell.Failure {
+	if moves && c.hasRef(repo.Heads+from) != proc.Failure {
 		c.movesByName(from)
 	}
 	if forced {
 		c.movesByName(to)
 	}
-	if c.hasBranch(from) == shell.Failure || !forced && c.hasBranch(to) == shell.Success {
-		return shell.Failure
+	if c.hasBranch(from) == proc.Failure || !forced && c.hasBranch(to) == proc.Success {
+		return proc.Failure
 	}
 	if remote, name := c.config().Upstream(from); remote != "" {
 		c.setUpstream(to, remote, name)
@@ -86,7 +86,7 @@ func (c *call) renameBranch() shell.Status {
 			c.putHead(c.checkout().gitDir, head{branch: to})
 		}
 	}
-	return shell.Presumed
+	return proc.Presumed
 }
 
 // newBranch is a request to create a branch or, with force, to reset it.
@@ -96,19 +96,19 @@ type newBranch struct {
 }
 
 // makeBranch returns the head that a checkout of the new branch would have.
-func (c *call) makeBranch(b newBranch) (head, shell.Status) {
+func (c *call) makeBranch(b newBranch) (head, proc.Status) {
 	name, start := c.expand(b.name), cmp.Or(b.start, "HEAD")
-	resets := b.force && c.hasBranch(name) != shell.Failure
+	resets := b.force && c.hasBranch(name) != proc.Failure
 	if resets && (unknown.In(name) || c.branchNamed(start) != name) {
 		c.movesByName(name)
 	}
-	if c.checkout().root == "" || c.isRevision(start) == shell.Failure || !resets && !c.canCreate(name) {
-		return head{}, shell.Failure
+	if c.checkout().root == "" || c.isRevision(start) == proc.Failure || !resets && !c.canCreate(name) {
+		return head{}, proc.Failure
 	}
 	c.createRef(repo.Heads + name)
 	track, given := c.args.Last("track")
 	if b.start != "" && !track.Negated {
 		c.trackRevision(name, start, given)
 	}
-	return head{branch: name, fresh: !resets}, shell.Success
+	return head{branch: name, fresh: !resets}, proc.Success
 }

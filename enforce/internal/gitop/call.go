@@ -8,8 +8,9 @@ import (
 	words "mvdan.cc/sh/v3/shell"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -18,7 +19,7 @@ const globalOptions getopt.Spec = "+C= c= config-env= git-dir= work-tree= namesp
 
 // call is one run of git, in one possible state of the line.
 type call struct {
-	*shell.Process
+	proc.Process
 	predictor *Predictor
 
 	name string
@@ -28,21 +29,21 @@ type call struct {
 
 	located  *checkout
 	settings repo.Config
-	ops      []Operation
+	ops      []op.Operation
 	reported bool
 }
 
 // git predicts what follows the word git. An alias goes round again with its expansion.
-func (c *call) git(args []string) shell.Status {
+func (c *call) git(args []string) proc.Status {
 	var expanded []string
 	for c.Spend(1 + len(args)/8) {
 		global := globalOptions.Parse(args)
 		if c.applyGlobals(global); global.Has("C") && c.Absent(".") {
-			return shell.Failure
+			return proc.Failure
 		}
 		printsPath := global.Has("exec-path") && global.Value("exec-path") == ""
 		if len(global.Operands) == 0 || printsPath || global.Has("version", "help", "html-path", "man-path", "info-path", "list-cmds") {
-			return c.reads(shell.Success)
+			return c.reads(proc.Success)
 		}
 		c.name, args = global.Operands[0], global.Operands[1:]
 		if status, known := c.builtin(args); known {
@@ -54,7 +55,7 @@ func (c *call) git(args []string) shell.Status {
 		alias := c.alias()
 		switch {
 		case slices.Contains(expanded, c.name), len(args) > 0 && args[0] == "--help":
-			return c.reads(shell.Either)
+			return c.reads(proc.Either)
 		case alias == "":
 			return c.external(args)
 		case alias[0] == '!':
@@ -66,7 +67,7 @@ func (c *call) git(args []string) shell.Status {
 		}
 		expanded, args = append(expanded, c.name), append(splitAlias(alias), args...)
 	}
-	return shell.Either
+	return proc.Either
 }
 
 func (c *call) applyGlobals(global getopt.Parsed) {
@@ -93,17 +94,17 @@ func (c *call) applyGlobals(global getopt.Parsed) {
 	}
 }
 
-func (c *call) builtin(args []string) (shell.Status, bool) {
+func (c *call) builtin(args []string) (proc.Status, bool) {
 	row, ok := commands[c.name]
 	if !ok {
 		if !isCommand(c.name) {
-			return shell.Either, false
+			return proc.Either, false
 		}
 		row.run = readOnly
 	}
 	c.args = row.options.Parse(args)
 	if c.args.Has("h", "help", "help-all") || c.args.Has(row.harmless...) {
-		return c.reads(shell.Either), true
+		return c.reads(proc.Either), true
 	}
 	return row.run(c), true
 }
@@ -132,7 +133,7 @@ func splitAlias(alias string) []string {
 }
 
 // external is a command that git does not have: a git-X program, or a slip that git may correct.
-func (c *call) external(args []string) shell.Status {
+func (c *call) external(args []string) proc.Status {
 	if c.LookPath("git-"+c.name) != "" {
 		c.handOver()
 		return c.Exec(slices.Concat([]string{"git-" + c.name}, args)...)
@@ -143,17 +144,17 @@ func (c *call) external(args []string) shell.Status {
 		return c.unknownCommand(args)
 	}
 	c.Touch()
-	return c.reads(shell.Either)
+	return c.reads(proc.Either)
 }
 
-func (c *call) unknownCommand(args []string) shell.Status {
+func (c *call) unknownCommand(args []string) proc.Status {
 	branch := c.head().branch
 	if len(args) > 0 || strings.Contains(c.name, unknown.Words) {
 		branch = unknown.Text
 	}
 	c.on(branch, unknown.Text)
 	c.setHead(head{branch: unknown.Text})
-	return c.reads(shell.Either)
+	return c.reads(proc.Either)
 }
 
 // handOver prepares for a child process: it reports git's own operations first, and passes -c on as git does.
@@ -161,7 +162,7 @@ func (c *call) handOver() {
 	c.report()
 	pairs := strings.Fields(c.Getenv("GIT_CONFIG_PARAMETERS"))
 	for _, setting := range c.overrides {
-		pairs = append(pairs, shell.Quote(setting.Key+"="+setting.Value))
+		pairs = append(pairs, proc.Quote(setting.Key+"="+setting.Value))
 	}
 	c.overrides = nil
 	c.Setenv("GIT_CONFIG_PARAMETERS", strings.Join(pairs, " "))
@@ -178,7 +179,7 @@ func (c *call) enterRoot() {
 }
 
 // reads ends a command whose output is not computed.
-func (c *call) reads(status shell.Status) shell.Status {
+func (c *call) reads(status proc.Status) proc.Status {
 	c.Print(unknown.Text)
 	return status
 }
@@ -187,20 +188,24 @@ func (c *call) reads(status shell.Status) shell.Status {
 func (c *call) here(name string, forms ...string) { c.on(c.head().branch, name, forms...) }
 
 // on records an operation on a branch. Empty forms are left out.
-func (c *call) on(branch, name string, forms ...string) *Operation {
+func (c *call) on(branch, name string, forms ...string) *op.Operation {
 	place, head := c.checkout(), c.head()
 	c.Spend(1)
-	c.ops = append(c.ops, Operation{
+	c.ops = append(c.ops, op.Operation{
 		Name: name, Forms: slices.DeleteFunc(slices.Clone(forms), func(form string) bool { return form == "" }),
-		Branch: unknown.OneWord(branch), Root: place.root, Repo: place.policy, Dir: c.Dir(),
+		Branch: unknown.OneWord(branch), Repository: place.root, Directory: c.Dir(),
 		Fresh: head.fresh && branch == head.branch, Fault: place.fault,
 	})
-	return &c.ops[len(c.ops)-1]
+	added := &c.ops[len(c.ops)-1]
+	if place.policy != nil {
+		added.GitDir = place.policy.GitDir
+	}
+	return added
 }
 
 // movesByName records that a branch is moved, renamed or deleted, if it exists.
 func (c *call) movesByName(branch string) {
-	if c.hasBranch(branch) != shell.Failure {
+	if c.hasBranch(branch) != proc.Failure {
 		c.on(c.follow(branch), "reset").ByName = true
 	}
 }

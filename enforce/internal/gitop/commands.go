@@ -2,7 +2,7 @@ package gitop
 
 import (
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
@@ -12,7 +12,7 @@ type command struct {
 	options getopt.Spec
 	// harmless lists the options with which it only reads.
 	harmless []string
-	run      func(*call) shell.Status
+	run      func(*call) proc.Status
 }
 
 const (
@@ -139,12 +139,12 @@ func isCommand(name string) bool {
 	return ok || wordlist.Has(otherCommands, name)
 }
 
-func readOnly(c *call) shell.Status {
+func readOnly(c *call) proc.Status {
 	switch {
 	case !wordlist.Has(everyday, c.name), c.args.Has("quiet", "exit-code", "check", "error-unmatch", "no-index"):
-		return c.reads(shell.Either)
+		return c.reads(proc.Either)
 	case len(c.args.Operands) > 0, c.checkout().own == nil:
-		return c.reads(shell.Presumed)
+		return c.reads(proc.Presumed)
 	}
-	return c.reads(shell.Success)
+	return c.reads(proc.Success)
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -141,20 +141,20 @@ func runsHooks(key string) bool {
 func isOurInclude(key string) bool { return key == "includeif.gitdir:**.path" }
 
 // configure is git config, in both its old and its new spelling.
-func configure(c *call) shell.Status {
+func configure(c *call) proc.Status {
 	action, operands := c.configAction()
 	if len(operands) == 0 && action != "edit" {
-		return c.reads(shell.Either)
+		return c.reads(proc.Either)
 	}
 	scope := c.configScope()
 	switch action {
 	case "get":
 		value, ok := c.config().Lookup(operands[0])
 		if len(c.args.Options) > 1 || len(c.args.Options) == 1 && !c.args.Has("get") || c.checkout().blind() || c.RanUnknown() {
-			return c.reads(shell.Either)
+			return c.reads(proc.Either)
 		}
 		c.Print(when(ok, value+"\n"))
-		return shell.StatusOf(ok)
+		return proc.StatusOf(ok)
 	case editSet, editAdd, editUnset:
 		key := repo.Key(operands[0])
 		c.unguardIf(scope != "" && (runsHooks(key) || unknown.MayEqual(key, "core.hookspath") || action != editAdd && isOurInclude(key)), key)
@@ -164,13 +164,13 @@ func configure(c *call) shell.Status {
 	case "edit":
 		c.unguardIf(scope != "", "git's configuration")
 	default:
-		return c.reads(shell.Either)
+		return c.reads(proc.Either)
 	}
 	if scope == "" {
 		c.setFact(factConfig, otherFiles, "yes")
-		c.Changes(shell.Write{Path: c.args.Value("file")})
+		c.Changes(proc.Write{Path: c.args.Value("file")})
 	}
-	return shell.Presumed
+	return proc.Presumed
 }
 
 func (c *call) configAction() (action string, operands []string) {
@@ -210,15 +210,15 @@ func (c *call) unguardIf(changes bool, target string) {
 }
 
 // remote is git remote, which lists remotes, edits their settings, or fetches.
-func remote(c *call) shell.Status {
+func remote(c *call) proc.Status {
 	name := c.args.Operand(1)
 	switch c.args.Operand(0) {
 	case "":
 		if len(c.args.Options) > 0 || c.checkout().blind() {
-			return c.reads(shell.Success)
+			return c.reads(proc.Success)
 		}
 		c.printLines(slices.Sorted(slices.Values(c.config().Remotes())))
-		return shell.Success
+		return proc.Success
 	case "add":
 		c.addRemote(name, c.args.Operand(2))
 		if mirror, ok := c.args.Last("mirror"); ok && mirror.Value != "fetch" {
@@ -230,7 +230,7 @@ func remote(c *call) shell.Status {
 	case "update":
 		c.fetchFromEach(c.args.Operands[1:])
 	}
-	return c.reads(shell.Presumed)
+	return c.reads(proc.Presumed)
 }
 
 func (c *call) addRemote(name, url string) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -27,22 +27,22 @@ func (c *call) makeCheckout(root, origin, source string, at head) {
 	}
 }
 
-func initialise(c *call) shell.Status {
+func initialise(c *call) proc.Status {
 	root := c.Real(cmp.Or(c.args.Operand(0), "."))
 	if !unknown.In(root) && c.checkoutAt(root).root == "" {
 		branch := cmp.Or(c.args.Value("initial-branch"), c.config().Get("init.defaultBranch"), "master")
 		c.makeCheckout(root, madeByInit, "", head{branch: branch})
 	}
-	return c.reads(shell.Success)
+	return c.reads(proc.Success)
 }
 
-func clone(c *call) shell.Status {
+func clone(c *call) proc.Status {
 	url := c.args.Operand(0)
 	name := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(url, "/"), ".git"), "/")
 	name = name[strings.LastIndexAny(name, "/:")+1:] + when(c.args.Has("bare", "mirror"), ".git")
 	root := c.Real(cmp.Or(c.args.Operand(1), name))
 	if url == "" || !unknown.In(root) && c.checkoutAt(root).root != "" {
-		return shell.Failure
+		return proc.Failure
 	}
 	source, branch := &checkout{}, unknown.Text
 	if path := c.Real(strings.TrimPrefix(url, "file://")); !unknown.In(path) {
@@ -66,7 +66,7 @@ func clone(c *call) shell.Status {
 	return changesFiles(c)
 }
 
-func worktree(c *call) shell.Status {
+func worktree(c *call) proc.Status {
 	action, path := c.args.Operand(0), c.args.Operand(1)
 	if path == "" || c.checkout().root == "" {
 		return c.reads(c.inRepository())
@@ -74,7 +74,7 @@ func worktree(c *call) shell.Status {
 	switch path = c.Real(path); action {
 	case "add":
 		at, status := c.worktreeHead(path)
-		if status == shell.Failure {
+		if status == proc.Failure {
 			return status
 		}
 		c.addWorktree(path, at)
@@ -98,35 +98,35 @@ func (c *call) addWorktree(root string, at head) {
 }
 
 // worktreeHead returns where a new worktree will stand.
-func (c *call) worktreeHead(path string) (head, shell.Status) {
+func (c *call) worktreeHead(path string) (head, proc.Status) {
 	name, start := c.args.Value("b", "B"), c.expand(c.args.Operand(2))
 	switch {
 	case name != "":
 		return c.makeBranch(newBranch{name: name, start: start, force: c.args.Has("B")})
 	case c.args.Has("detach"):
-		return head{detached: true}, shell.Success
-	case start == "" && c.hasBranch(filepath.Base(path)) == shell.Failure:
+		return head{detached: true}, proc.Success
+	case start == "" && c.hasBranch(filepath.Base(path)) == proc.Failure:
 		return c.makeBranch(newBranch{name: filepath.Base(path)})
 	}
 	name = cmp.Or(start, filepath.Base(path))
 	switch exists := c.hasBranch(name); {
-	case exists == shell.Success && !c.args.Has("force") && (name == c.head().branch || c.checkedOutElsewhere(name)):
-		return head{}, shell.Failure
-	case exists != shell.Failure:
-		return head{branch: c.follow(name)}, shell.Success
-	case c.isRevision(name) == shell.Success:
-		return head{detached: true}, shell.Success
+	case exists == proc.Success && !c.args.Has("force") && (name == c.head().branch || c.checkedOutElsewhere(name)):
+		return head{}, proc.Failure
+	case exists != proc.Failure:
+		return head{branch: c.follow(name)}, proc.Success
+	case c.isRevision(name) == proc.Success:
+		return head{detached: true}, proc.Success
 	}
-	return head{branch: name}, shell.StatusOf(c.guessBranch(name))
+	return head{branch: name}, proc.StatusOf(c.guessBranch(name))
 }
 
-func submodule(c *call) shell.Status {
+func submodule(c *call) proc.Status {
 	if c.args.Operand(0) != "foreach" {
 		return changesFiles(c)
 	}
 	args := getopt.Spec("+recursive").Parse(c.args.Operands[1:])
 	if len(args.Operands) == 0 {
-		return shell.Presumed
+		return proc.Presumed
 	}
 	c.handOver()
 	place := c.checkout()
@@ -160,11 +160,11 @@ func (c *call) submodules(r *repo.Repo, recursive bool) []string {
 	return roots
 }
 
-func forEachRepo(c *call) shell.Status {
+func forEachRepo(c *call) proc.Status {
 	paths := c.config().All(c.args.Value("config"))
 	c.handOver()
 	for _, path := range paths {
 		c.Exec(append([]string{"git", "-C", disk.ExpandHome(path, c.Getenv("HOME"))}, c.args.Operands...)...)
 	}
-	return shell.Presumed
+	return proc.Presumed
 }

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-func fetch(c *call) shell.Status {
+func fetch(c *call) proc.Status {
 	operands := c.args.Operands
 	switch {
 	case c.args.Has("all", "multiple"):
@@ -21,7 +21,7 @@ func fetch(c *call) shell.Status {
 	default:
 		c.fetchFrom(operands[0], slices.Concat(operands[1:], c.inputWords()))
 	}
-	return c.reads(shell.Presumed)
+	return c.reads(proc.Presumed)
 }
 
 // inputWords returns what --stdin adds to the operands.
@@ -108,7 +108,7 @@ func (c *call) fetchBranch(remote, source, branch string, forced bool) {
 	own, _ := c.config().Upstream(branch)
 	syncs := c.namesUpstream(branch, remote, []string{source}) || own == "" && remote == c.soleRemote() && shortBranch(source) == branch
 	switch {
-	case c.hasBranch(branch) == shell.Failure:
+	case c.hasBranch(branch) == proc.Failure:
 		c.createRef(repo.Heads + branch)
 	case syncs && !forced && !c.args.Has("force") && !unknown.In(branch):
 		c.on(branch, policy.Fetch)

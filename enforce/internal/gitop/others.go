@@ -4,8 +4,7 @@ import (
 	"cmp"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
-	"github.com/branch-guard/branch-guard/enforce/internal/policy"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -14,36 +13,17 @@ import (
 const ghOptions getopt.Spec = "R|repo= b|branch= t|subject= body= F|body-file= A|author-email= match-head-commit= disable-auto h|help detach"
 
 // gh is GitHub's command line. The branch that a pull request merges into is known only to the server.
-func (c *call) gh(args []string) shell.Status {
+func (c *call) gh(args []string) proc.Status {
 	c.args = ghOptions.Parse(args)
 	switch action := c.args.Operand(0) + " " + c.args.Operand(1); {
 	case c.args.Has("help", "disable-auto"):
 	case action == "pr merge":
 		c.on(unknown.Text, "merge")
 	case action == "pr checkout", action == "pr co", c.args.Operand(0) == "co":
-		c.MayEnd(shell.Failure)
+		c.MayEnd(proc.Failure)
 		c.setHead(head{branch: when(!c.args.Has("detach"), cmp.Or(c.args.Value("branch"), unknown.Text)), detached: c.args.Has("detach")})
 		return changesFiles(c)
 	}
 	c.Touch()
-	return c.reads(shell.Either)
-}
-
-const guardOptions getopt.Spec = "C= for= only= policy= h|help dry-run"
-
-// branchGuard is our own command line.
-func (c *call) branchGuard(args []string) shell.Status {
-	c.args = guardOptions.Parse(args)
-	if dir := c.args.Value("C"); dir != "" {
-		c.SetDir(c.Real(dir))
-	}
-	action := c.args.Operand(0)
-	if (unknown.MayEqual(action, "uninstall") || action == "override") && !c.args.Has("help", "dry-run") {
-		c.on(c.head().branch, policy.Unguard).Target = "branch-guard " + action
-	}
-	if action == "override" && c.args.Dashes >= 0 {
-		c.handOver()
-		return c.Exec(c.args.Operands[c.args.Dashes:]...)
-	}
-	return c.reads(shell.Either)
+	return c.reads(proc.Either)
 }

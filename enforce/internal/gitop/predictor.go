@@ -1,11 +1,13 @@
+// Package gitop predicts what git commands do: which operations, on which branches of which checkouts.
 package gitop
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 )
 
 // Switches says how to predict a switch that uncommitted changes could obstruct. Only git can tell for sure.
@@ -30,7 +32,7 @@ type Predictor struct {
 	Switches Switches
 
 	// Calls holds the result, in the order in which git would run.
-	Calls []Call
+	Calls []op.Call
 	// Trusted reports that a switch was taken on trust.
 	Trusted bool
 
@@ -38,21 +40,21 @@ type Predictor struct {
 }
 
 // Program predicts p if it is git, or another program that acts on branches or on the guard.
-func (pr *Predictor) Program(p *shell.Process) (shell.Status, bool) {
+func (pr *Predictor) Program(p proc.Process) (proc.Status, bool) {
 	c := &call{Process: p, predictor: pr}
 	dashed, isDashed := strings.CutPrefix(p.Name(), "git-")
-	var status shell.Status
+	var status proc.Status
 	switch {
 	case p.Name() == "git" || p.Name() == "hub":
-		status = c.git(p.Args[1:])
+		status = c.git(p.Argv()[1:])
 	case isDashed && isCommand(dashed):
-		status = c.git(slices.Concat([]string{dashed}, p.Args[1:]))
+		status = c.git(slices.Concat([]string{dashed}, p.Argv()[1:]))
 	case p.Name() == "gh":
-		status = c.gh(p.Args[1:])
+		status = c.gh(p.Argv()[1:])
 	case p.Name() == "branch-guard":
-		status = c.branchGuard(p.Args[1:])
+		status = c.branchGuard(p.Argv()[1:])
 	default:
-		return shell.Either, false
+		return proc.Either, false
 	}
 	c.report()
 	return status, true
@@ -70,7 +72,7 @@ func (c *call) report() {
 		if pr.sites == nil {
 			pr.sites = map[uint64]int{}
 		}
-		index, pr.Calls = len(pr.Calls), append(pr.Calls, Call{})
+		index, pr.Calls = len(pr.Calls), append(pr.Calls, op.Call{})
 		pr.sites[c.Site()] = index
 	}
 	alternatives := &pr.Calls[index].Alternatives

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -24,7 +24,7 @@ func (c *call) pushTo(remote string) *pusher {
 	return &pusher{call: c, remote: remote, forced: c.args.Has("force", "force-with-lease"), skipsHooks: c.skipsHooks()}
 }
 
-func push(c *call) shell.Status {
+func push(c *call) proc.Status {
 	config, current := c.config(), c.head().branch
 	p := c.pushTo(cmp.Or(c.args.Operand(0), c.args.Value("repo"),
 		config.Get("branch."+current+".pushRemote"), config.Get("remote.pushDefault"), c.fetchRemote()))
@@ -51,11 +51,11 @@ func push(c *call) shell.Status {
 	if len(c.ops) == 0 {
 		p.write("", false, false)
 	}
-	return c.reads(shell.Presumed)
+	return c.reads(proc.Presumed)
 }
 
 // sendPack is the plumbing below push, which knows no configuration and runs no hook.
-func sendPack(c *call) shell.Status {
+func sendPack(c *call) proc.Status {
 	p := c.pushTo(c.args.Operand(0))
 	switch texts := slices.Concat(c.args.Operands[min(1, len(c.args.Operands)):], c.inputWords()); {
 	case c.args.Has("mirror"):
@@ -65,10 +65,10 @@ func sendPack(c *call) shell.Status {
 	default:
 		p.sendAll(texts, false)
 	}
-	return c.reads(shell.Presumed)
+	return c.reads(proc.Presumed)
 }
 
-func subtree(c *call) shell.Status {
+func subtree(c *call) proc.Status {
 	switch c.args.Operand(0) {
 	case "add", "merge", "pull":
 		c.here("merge")
@@ -183,7 +183,7 @@ func (p *pusher) sourceRef(name string) string {
 	switch name = cmp.Or(p.expand(name), name); {
 	case strings.HasPrefix(name, "refs/"):
 		return p.target(name)
-	case p.hasBranch(name) == shell.Success:
+	case p.hasBranch(name) == proc.Success:
 		return repo.Heads + p.follow(name)
 	}
 	return cmp.Or(p.fullRef(name), repo.Heads+shortBranch(name))
@@ -194,7 +194,7 @@ func (p *pusher) destinationRef(name, source string) string {
 	switch {
 	case strings.HasPrefix(name, "refs/"):
 		return name
-	case unknown.In(name), p.remoteHas(shortBranch(name)), p.hasBranch(name) == shell.Success:
+	case unknown.In(name), p.remoteHas(shortBranch(name)), p.hasBranch(name) == proc.Success:
 	case strings.HasPrefix(name, "tags/"), strings.HasPrefix(source, repo.Tags):
 		return repo.Tags + name
 	}
@@ -203,7 +203,7 @@ func (p *pusher) destinationRef(name, source string) string {
 
 func (p *pusher) remoteHas(branch string) bool {
 	tracking := p.config().Tracking(p.remote, branch)
-	return tracking != "" && p.hasRef(tracking) != shell.Failure
+	return tracking != "" && p.hasRef(tracking) != proc.Failure
 }
 
 // sendMatching sends each branch that the remote has too, or may have.
@@ -234,7 +234,7 @@ func (p *pusher) sendPattern(spec refspec) {
 	tracking := repo.Remotes + p.remote + "/"
 	spec.destination = cmp.Or(spec.destination, spec.source)
 	for _, branch := range trimmed(p.refsBelow(tracking), tracking) {
-		if source, ok := spec.reversed().apply(repo.Heads + branch); ok && branch != "HEAD" && p.hasRef(source) == shell.Failure {
+		if source, ok := spec.reversed().apply(repo.Heads + branch); ok && branch != "HEAD" && p.hasRef(source) == proc.Failure {
 			p.write(repo.Heads+branch, spec.force, true)
 		}
 	}

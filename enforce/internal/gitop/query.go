@@ -6,19 +6,19 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 // This file computes the reads with which scripts find out where they are.
 
 // inRepository is the status of a command that needs nothing but a repository.
-func (c *call) inRepository() shell.Status {
+func (c *call) inRepository() proc.Status {
 	if c.checkout().blind() {
-		return shell.Presumed
+		return proc.Presumed
 	}
-	return shell.StatusOf(c.checkout().root != "")
+	return proc.StatusOf(c.checkout().root != "")
 }
 
 func (c *call) printLines(lines []string) {
@@ -27,9 +27,9 @@ func (c *call) printLines(lines []string) {
 	}
 }
 
-func revParse(c *call) shell.Status {
+func revParse(c *call) proc.Status {
 	status := c.inRepository()
-	if status != shell.Success {
+	if status != proc.Success {
 		return c.reads(status)
 	}
 	for _, option := range c.args.Options {
@@ -38,12 +38,12 @@ func revParse(c *call) shell.Status {
 		}
 	}
 	for _, revision := range c.args.Operands {
-		if exists := c.isRevision(revision); exists != shell.Success {
+		if exists := c.isRevision(revision); exists != proc.Success {
 			return c.reads(exists)
 		}
 		// A name with ~ or ^ may reach past the first commit, and HEAD may have none yet.
 		if strings.ContainsAny(revision, "~^:") || isHead(revision) && c.checkout().own == nil {
-			status = shell.Presumed
+			status = proc.Presumed
 		}
 		c.Print(c.revisionName(revision) + "\n")
 	}
@@ -92,12 +92,12 @@ func (c *call) revisionName(revision string) string {
 
 func (c *call) abbreviated(ref string) string {
 	if branch, ok := strings.CutPrefix(ref, repo.Heads); ok {
-		return when(c.hasRef(repo.Tags+branch) == shell.Success, "heads/") + branch
+		return when(c.hasRef(repo.Tags+branch) == proc.Success, "heads/") + branch
 	}
 	return strings.TrimPrefix(strings.TrimPrefix(ref, repo.Remotes), repo.Tags)
 }
 
-func (c *call) printSymbolic(name string) shell.Status {
+func (c *call) printSymbolic(name string) proc.Status {
 	now := c.head()
 	target := c.target(name)
 	if name == "HEAD" {
@@ -105,27 +105,27 @@ func (c *call) printSymbolic(name string) shell.Status {
 	}
 	switch {
 	case name == "HEAD" && now.detached:
-		return shell.Failure
+		return proc.Failure
 	case target == name:
-		return c.reads(shell.Either)
+		return c.reads(proc.Either)
 	case c.args.Has("short"):
 		target = c.abbreviated(target)
 	}
 	c.Print(target + "\n")
-	return shell.Success
+	return proc.Success
 }
 
 // printsCommit is a command whose output is the id of one commit.
-func printsCommit(c *call) shell.Status {
+func printsCommit(c *call) proc.Status {
 	c.Print(unknown.Commit + "\n")
-	return shell.Either
+	return proc.Either
 }
 
-func showRef(c *call) shell.Status {
+func showRef(c *call) proc.Status {
 	if name := c.args.Operand(0); len(c.args.Operands) == 1 && strings.HasPrefix(name, "refs/") {
-		if exists := c.hasRef(name); exists == shell.Success || !c.mayHaveNewRefs() {
+		if exists := c.hasRef(name); exists == proc.Success || !c.mayHaveNewRefs() {
 			return c.reads(exists)
 		}
 	}
-	return c.reads(shell.Either)
+	return c.reads(proc.Either)
 }

@@ -6,34 +6,34 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 // hasRef tells whether a full ref name exists by now: Success, Failure, or Either when that cannot be known.
-func (c *call) hasRef(name string) shell.Status {
+func (c *call) hasRef(name string) proc.Status {
 	place := c.checkout()
 	switch state := c.fact(factRef, place.commonDir+" "+name); {
 	case strings.HasSuffix(name, "/"+unknown.Commit), strings.ContainsAny(name, "~^:"):
-		return shell.Failure
+		return proc.Failure
 	case unknown.In(name), unknown.In(state):
-		return shell.Either
+		return proc.Either
 	case state != "":
-		return shell.StatusOf(state != "deleted")
+		return proc.StatusOf(state != "deleted")
 	case place.blind(), place.cloned && !strings.HasPrefix(name, repo.Heads):
-		return shell.Either
+		return proc.Either
 	case place.refs == nil:
-		return shell.Failure
+		return proc.Failure
 	}
 	if !c.mayRead() {
-		return shell.Either
+		return proc.Either
 	}
 	ref, err := place.refs.Lookup(name)
 	if err != nil {
-		return shell.Either
+		return proc.Either
 	}
-	return shell.StatusOf(ref != repo.Ref{})
+	return proc.StatusOf(ref != repo.Ref{})
 }
 
 // mayRead pays for what has been read of the repository, and reports whether there is work left to read more.
@@ -42,18 +42,18 @@ func (c *call) mayRead() bool {
 	return r != nil && c.Spend(r.TakeWork())
 }
 
-func (c *call) hasBranch(name string) shell.Status {
+func (c *call) hasBranch(name string) proc.Status {
 	if name != "" && !unknown.In(name) && name == c.head().branch {
-		return shell.Success
+		return proc.Success
 	}
-	if status := c.hasRef(repo.Heads + name); status != shell.Failure || !c.checkout().cloned {
+	if status := c.hasRef(repo.Heads + name); status != proc.Failure || !c.checkout().cloned {
 		return status
 	}
 	// A clone starts with one branch, whose name we may not know.
 	if unknown.In(c.fact(factNewRefs, c.checkout().commonDir)) {
-		return shell.Either
+		return proc.Either
 	}
-	return shell.Failure
+	return proc.Failure
 }
 
 func (c *call) createRef(name string) {
@@ -169,7 +169,7 @@ func (c *call) fullRef(name string) string {
 		return "HEAD"
 	}
 	for _, ref := range []string{name, "refs/" + name, repo.Tags + name, repo.Heads + name, repo.Remotes + name, repo.Remotes + name + "/HEAD"} {
-		if strings.HasPrefix(ref, "refs/") && c.hasRef(ref) == shell.Success {
+		if strings.HasPrefix(ref, "refs/") && c.hasRef(ref) == proc.Success {
 			return c.target(ref)
 		}
 	}
@@ -179,11 +179,11 @@ func (c *call) fullRef(name string) string {
 // branchNamed returns the local branch that a revision names, or nothing.
 func (c *call) branchNamed(revision string) string {
 	switch revision = c.expand(revision); {
-	case unknown.In(revision) && c.hasBranch(revision) != shell.Failure:
+	case unknown.In(revision) && c.hasBranch(revision) != proc.Failure:
 		return revision
 	case isHead(revision):
 		return c.head().branch
-	case c.hasBranch(revision) == shell.Success:
+	case c.hasBranch(revision) == proc.Success:
 		return c.follow(revision)
 	}
 	branch, ok := strings.CutPrefix(c.fullRef(revision), repo.Heads)
@@ -191,7 +191,7 @@ func (c *call) branchNamed(revision string) string {
 }
 
 // isRevision tells whether a name stands for a commit.
-func (c *call) isRevision(name string) shell.Status {
+func (c *call) isRevision(name string) proc.Status {
 	name = c.expand(name)
 	base := name
 	if i := strings.IndexAny(name, "~^:@"); i >= 0 {
@@ -200,13 +200,13 @@ func (c *call) isRevision(name string) shell.Status {
 	base, _, _ = strings.Cut(base, "...")
 	switch {
 	case name == "":
-		return shell.Failure
-	case base == "", base == unknown.Commit, c.fullRef(base) != "", c.hasBranch(base) == shell.Success, isObjectName(base), strings.HasSuffix(base, "_HEAD"), base == "stash":
-		return shell.Success
+		return proc.Failure
+	case base == "", base == unknown.Commit, c.fullRef(base) != "", c.hasBranch(base) == proc.Success, isObjectName(base), strings.HasSuffix(base, "_HEAD"), base == "stash":
+		return proc.Success
 	case unknown.In(base), c.mayHaveNewRefs():
-		return shell.Either
+		return proc.Either
 	}
-	return shell.Failure
+	return proc.Failure
 }
 
 func isObjectName(name string) bool {
@@ -227,11 +227,11 @@ func (c *call) canCreate(branch string) bool {
 	if unknown.In(branch) {
 		return true
 	}
-	if !repo.ValidRef(repo.Heads+branch) || branch == "HEAD" || c.hasBranch(branch) == shell.Success {
+	if !repo.ValidRef(repo.Heads+branch) || branch == "HEAD" || c.hasBranch(branch) == proc.Success {
 		return false
 	}
 	for i := range len(branch) {
-		if branch[i] == '/' && c.hasBranch(branch[:i]) == shell.Success {
+		if branch[i] == '/' && c.hasBranch(branch[:i]) == proc.Success {
 			return false
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -28,20 +28,20 @@ func (c *call) writesRef(ref string) {
 	}
 }
 
-func updateRef(c *call) shell.Status {
+func updateRef(c *call) proc.Status {
 	if !c.args.Has("stdin") {
 		if c.writesRef(c.args.Operand(0)); c.args.Has("d") {
 			c.deleteRef(c.args.Operand(0))
 		}
-		return shell.Presumed
+		return proc.Presumed
 	}
 	c.writesRefsOfInput("update", "create", "delete", "symref-update", "symref-create", "symref-delete")
-	return c.reads(shell.Presumed)
+	return c.reads(proc.Presumed)
 }
 
-func fastImport(c *call) shell.Status {
+func fastImport(c *call) proc.Status {
 	c.writesRefsOfInput("commit", "reset")
-	return c.reads(shell.Presumed)
+	return c.reads(proc.Presumed)
 }
 
 // writesRefsOfInput reads a stream in which a line that starts with one of verbs goes on with a ref.
@@ -56,7 +56,7 @@ func (c *call) writesRefsOfInput(verbs ...string) {
 	}
 }
 
-func refs(c *call) shell.Status {
+func refs(c *call) proc.Status {
 	switch c.args.Operand(0) {
 	case "create", "delete", "update":
 		c.writesRef(c.args.Operand(1))
@@ -64,10 +64,10 @@ func refs(c *call) shell.Status {
 		c.writesRef(c.args.Operand(1))
 		c.writesRef(c.args.Operand(2))
 	}
-	return c.reads(shell.Either)
+	return c.reads(proc.Either)
 }
 
-func symbolicRef(c *call) shell.Status {
+func symbolicRef(c *call) proc.Status {
 	name, target := c.args.Operand(0), c.args.Operand(1)
 	switch {
 	case target == "" && !c.args.Has("delete"):
@@ -78,11 +78,11 @@ func symbolicRef(c *call) shell.Status {
 		c.movesByName(shortBranch(name))
 		c.setFact(factRef, c.checkout().commonDir+" "+name, target)
 	}
-	return shell.Presumed
+	return proc.Presumed
 }
 
 // reflog moves a branch to the entry that is left on top, when it is told to.
-func reflog(c *call) shell.Status {
+func reflog(c *call) proc.Status {
 	if c.args.Has("updateref") && len(c.args.Operands) > 0 {
 		names := slices.Clone(c.args.Operands[1:])
 		for i, entry := range names {
@@ -91,7 +91,7 @@ func reflog(c *call) shell.Status {
 		}
 		c.rewrites("reset", names, c.args.Has("all"))
 	}
-	return c.reads(shell.Presumed)
+	return c.reads(proc.Presumed)
 }
 
 // rewrites records an operation on every branch, or on those at the tips of revision ranges.
@@ -110,25 +110,25 @@ func (c *call) rewrites(name string, revisions []string, everything bool) {
 }
 
 // rewritesOrHead is rewrites for the tools that take the checked-out branch when they are given none.
-func (c *call) rewritesOrHead(revisions []string, everything bool) shell.Status {
+func (c *call) rewritesOrHead(revisions []string, everything bool) proc.Status {
 	if c.rewrites("reset", revisions, everything); len(c.ops) == 0 {
 		c.here("reset")
 	}
 	return changesFiles(c)
 }
 
-func filterBranch(c *call) shell.Status {
+func filterBranch(c *call) proc.Status {
 	everything := slices.ContainsFunc(c.args.Operands, func(arg string) bool {
 		return arg == "--all" || strings.HasPrefix(arg, "--branches") || strings.HasPrefix(arg, "--glob")
 	})
 	return c.rewritesOrHead(c.args.Operands, everything)
 }
 
-func filterRepo(c *call) shell.Status { return c.rewritesOrHead(c.args.Operands, !c.args.Has("refs")) }
+func filterRepo(c *call) proc.Status { return c.rewritesOrHead(c.args.Operands, !c.args.Has("refs")) }
 
-func largeFiles(c *call) shell.Status {
+func largeFiles(c *call) proc.Status {
 	if action := c.args.Operand(1); c.args.Operand(0) != "migrate" || action != "import" && action != "export" {
-		return c.reads(shell.Either)
+		return c.reads(proc.Either)
 	}
 	if c.args.Has("no-rewrite") {
 		return base("commit")(c)
@@ -137,7 +137,7 @@ func largeFiles(c *call) shell.Status {
 }
 
 // history edits one commit, and by default every branch that holds it.
-func history(c *call) shell.Status {
+func history(c *call) proc.Status {
 	if commit := c.args.Operand(1); commit != "" {
 		if c.here("rebase"); c.args.Value("update-refs") != "head" {
 			c.onBranchesWhere("rebase", "--contains="+c.onDiskRevision(commit))
@@ -146,7 +146,7 @@ func history(c *call) shell.Status {
 	return changesFiles(c)
 }
 
-func replay(c *call) shell.Status {
+func replay(c *call) proc.Status {
 	args := c.args
 	switch {
 	case cmp.Or(args.Value("ref-action"), c.config().Get("replay.refAction")) == "print":
@@ -162,5 +162,5 @@ func replay(c *call) shell.Status {
 			c.updatesRefs(cmp.Or(tip, "HEAD"), upstream)
 		}
 	}
-	return c.reads(shell.Presumed)
+	return c.reads(proc.Presumed)
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-func switchBranch(c *call) shell.Status {
+func switchBranch(c *call) proc.Status {
 	c.here("switch")
 	wanted, creates := c.requestedBranch("create", "force-create")
 	switch {
@@ -19,18 +19,18 @@ func switchBranch(c *call) shell.Status {
 		if wanted.force {
 			c.movesByName(wanted.name)
 		}
-		return shell.Failure
+		return proc.Failure
 	case creates:
 		return c.create(wanted)
 	case c.inProgress(), len(c.args.Operands) > 1:
-		return shell.Failure
+		return proc.Failure
 	case c.args.Has("detach"):
 		return c.detach(cmp.Or(c.args.Operand(0), "HEAD"))
 	}
 	return c.enter(c.expand(c.args.Operand(0)))
 }
 
-func checkOut(c *call) shell.Status {
+func checkOut(c *call) proc.Status {
 	args := c.args
 	wanted, creates := c.requestedBranch("b", "B")
 	name := c.expand(args.Operand(0))
@@ -40,15 +40,15 @@ func checkOut(c *call) shell.Status {
 	switch {
 	case discards:
 		c.tidy()
-		c.changesPaths(paths, shell.Write{})
+		c.changesPaths(paths, proc.Write{})
 		return changesFiles(c)
 	case creates:
 		return c.create(wanted)
 	case args.Has("detach"):
 		return c.detach(cmp.Or(name, "HEAD"))
 	case len(args.Operands) == 0, isHead(name):
-		return c.reads(shell.Presumed)
-	case c.hasBranch(name) == shell.Failure && c.isRevision(name) == shell.Success:
+		return c.reads(proc.Presumed)
+	case c.hasBranch(name) == proc.Failure && c.isRevision(name) == proc.Success:
 		return c.detach(name)
 	}
 	return c.enter(name)
@@ -62,7 +62,7 @@ func (c *call) checkoutPaths(first string, creates bool) []string {
 		return operands[c.args.Dashes:]
 	case len(operands) == 0, creates, first == "":
 		return nil
-	case c.isRevision(first) == shell.Success, unknown.In(first) && filepath.Ext(first) == "":
+	case c.isRevision(first) == proc.Success, unknown.In(first) && filepath.Ext(first) == "":
 		return operands[1:]
 	case len(operands) > 1, c.isPath(first):
 		return operands
@@ -89,15 +89,15 @@ func (c *call) requestedBranch(create, force string) (newBranch, bool) {
 	return wanted, wanted.name != ""
 }
 
-func (c *call) create(wanted newBranch) shell.Status {
-	if wanted.start != "" && c.isRevision(wanted.start) == shell.Success && c.obstructed(wanted.start) {
+func (c *call) create(wanted newBranch) proc.Status {
+	if wanted.start != "" && c.isRevision(wanted.start) == proc.Success && c.obstructed(wanted.start) {
 		if wanted.force {
 			c.movesByName(wanted.name)
 		}
-		return shell.Failure
+		return proc.Failure
 	}
 	to, status := c.makeBranch(wanted)
-	if status == shell.Success {
+	if status == proc.Success {
 		c.setHead(to)
 	}
 	if wanted.start != "" {
@@ -106,41 +106,41 @@ func (c *call) create(wanted newBranch) shell.Status {
 	return status
 }
 
-func (c *call) detach(revision string) shell.Status {
+func (c *call) detach(revision string) proc.Status {
 	status := c.isRevision(revision)
-	if status == shell.Either {
-		c.MayEnd(shell.Failure)
-	} else if status == shell.Failure || c.obstructed(revision) {
-		return shell.Failure
+	if status == proc.Either {
+		c.MayEnd(proc.Failure)
+	} else if status == proc.Failure || c.obstructed(revision) {
+		return proc.Failure
 	}
 	c.Touch()
 	c.setHead(head{detached: true})
-	return shell.Success
+	return proc.Success
 }
 
 // enter switches to an existing branch, or to a new one that follows a remote's branch of that name.
-func (c *call) enter(name string) shell.Status {
+func (c *call) enter(name string) proc.Status {
 	switch exists := c.hasBranch(name); {
 	case name == "", name == detachedName, c.checkout().root == "":
-		return shell.Failure
-	case exists == shell.Success && name == c.head().branch && !c.head().detached:
-	case exists == shell.Success:
+		return proc.Failure
+	case exists == proc.Success && name == c.head().branch && !c.head().detached:
+	case exists == proc.Success:
 		if !c.args.Has("ignore-other-worktrees") && c.checkedOutElsewhere(name) || c.obstructed(repo.Heads+name) {
-			return shell.Failure
+			return proc.Failure
 		}
-	case exists == shell.Either:
-		c.MayEnd(shell.Failure)
+	case exists == proc.Either:
+		c.MayEnd(proc.Failure)
 	case !c.guessBranch(name):
-		return shell.Failure
+		return proc.Failure
 	}
 	if c.inProgress() {
 		// git checkout leaves a stopped merge or rebase, unless conflicts remain.
-		c.MayEnd(shell.Failure)
+		c.MayEnd(proc.Failure)
 		c.settle()
 	}
 	c.Touch()
 	c.setHead(head{branch: c.follow(name)})
-	return shell.Success
+	return proc.Success
 }
 
 // guessBranch creates a branch from the one remote that has it, and reports whether that may work.
@@ -155,7 +155,7 @@ func (c *call) guessBranch(name string) bool {
 	}
 	switch {
 	case len(remotes) == 0 && c.mayHaveNewRefs():
-		c.MayEnd(shell.Failure)
+		c.MayEnd(proc.Failure)
 		remotes = []string{"origin"}
 	case len(remotes) != 1, c.obstructed(c.config().Tracking(remotes[0], name)):
 		return false
@@ -168,7 +168,7 @@ func (c *call) guessBranch(name string) bool {
 func (c *call) remotesWith(branch string) []string {
 	return slices.DeleteFunc(c.config().Remotes(), func(remote string) bool {
 		tracking := c.config().Tracking(remote, branch)
-		return tracking == "" || c.hasRef(tracking) != shell.Success
+		return tracking == "" || c.hasRef(tracking) != proc.Success
 	})
 }
 
@@ -183,7 +183,7 @@ func (c *call) obstructed(revision string) bool {
 		pr.Trusted = true
 		return false
 	case Doubt:
-		c.MayEnd(shell.Failure)
+		c.MayEnd(proc.Failure)
 		return false
 	}
 	if !c.mayRead() {
@@ -197,7 +197,7 @@ func (c *call) obstructed(revision string) bool {
 	var uncommitted []string
 	if len(differing) > 0 && c.fact(factTidy, place.gitDir) == "" {
 		if uncommitted, err = place.own.Uncommitted(c.config()); err != nil {
-			c.MayEnd(shell.Failure)
+			c.MayEnd(proc.Failure)
 		}
 	}
 	c.Spend((len(differing) + len(uncommitted)) / 8)
@@ -208,7 +208,7 @@ func (c *call) obstructed(revision string) bool {
 	})
 }
 
-func bisect(c *call) shell.Status {
+func bisect(c *call) proc.Status {
 	place := c.checkout()
 	switch action, rest := c.args.Operand(0), c.args.Operands[min(1, len(c.args.Operands)):]; action {
 	case "", "help", "log", "terms", "view", "visualize":
@@ -229,7 +229,7 @@ func bisect(c *call) shell.Status {
 		}
 		// HEAD is detached once git has both a good and a bad commit.
 		if action != "start" || len(rest) < 2 {
-			c.MayEnd(shell.Presumed)
+			c.MayEnd(proc.Presumed)
 		}
 		if action != "start" || len(rest) > 1 {
 			c.setHead(head{detached: true})

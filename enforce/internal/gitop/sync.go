@@ -6,31 +6,31 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
-	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 // This file has merge, rebase and pull, each of which is a mere sync when it takes in the branch's own upstream.
 
 // isUpstream tells whether a revision is the remote branch of the same name that branch follows. Empty means the upstream.
-func (c *call) isUpstream(branch, revision string) shell.Status {
+func (c *call) isUpstream(branch, revision string) proc.Status {
 	place := c.checkout()
 	upstream := c.config().SyncRef(branch)
 	switch revision = c.expand(revision); {
 	case upstream == "" && (unknown.In(branch) || place.blind()), upstream != "" && revision == unknown.Text:
-		return shell.Either
+		return proc.Either
 	case upstream == "":
-		return shell.Failure
+		return proc.Failure
 	case revision == "", revision == upstream:
-		return shell.Success
+		return proc.Success
 	case revision == "FETCH_HEAD":
-		return shell.StatusOf(c.fetchedUpstream(branch))
+		return proc.StatusOf(c.fetchedUpstream(branch))
 	case isObjectName(revision) && place.refs != nil:
 		id, _ := place.refs.Resolve(upstream)
-		return shell.StatusOf(strings.HasPrefix(id, revision))
+		return proc.StatusOf(strings.HasPrefix(id, revision))
 	}
-	return shell.StatusOf(cmp.Or(c.fullRef(revision), repo.Remotes+revision) == upstream)
+	return proc.StatusOf(cmp.Or(c.fullRef(revision), repo.Remotes+revision) == upstream)
 }
 
 func (c *call) fetchedUpstream(branch string) bool {
@@ -44,7 +44,7 @@ func (c *call) fetchedUpstream(branch string) bool {
 			merged = append(merged, id)
 		}
 	}
-	return len(merged) == 1 && c.isUpstream(branch, merged[0]) == shell.Success
+	return len(merged) == 1 && c.isUpstream(branch, merged[0]) == proc.Success
 }
 
 // namesUpstream reports whether a remote and its refspecs bring branch's upstream and nothing else to merge.
@@ -66,22 +66,22 @@ func (c *call) finishesSync() bool {
 	if head.detached {
 		other = cmp.Or(c.stateFile("rebase-merge/onto"), c.stateFile("rebase-apply/onto"))
 	}
-	return isObjectName(other) && c.isUpstream(head.branch, other) == shell.Success
+	return isObjectName(other) && c.isUpstream(head.branch, other) == proc.Success
 }
 
 // syncOr records a sync of branch, or else the named operation, or both as alternatives.
-func (c *call) syncOr(name, branch string, syncs shell.Status) {
-	if syncs == shell.Success {
+func (c *call) syncOr(name, branch string, syncs proc.Status) {
+	if syncs == proc.Success {
 		name = policy.Pull
 	}
-	c.on(branch, name).MaySync = syncs == shell.Either
+	c.on(branch, name).MaySync = syncs == proc.Either
 }
 
-func merge(c *call) shell.Status {
+func merge(c *call) proc.Status {
 	switch branch := c.head().branch; {
 	case c.args.Has("abort", "quit"):
 	case c.args.Has("continue"):
-		c.syncOr("merge", branch, shell.StatusOf(c.finishesSync()))
+		c.syncOr("merge", branch, proc.StatusOf(c.finishesSync()))
 	case len(c.args.Operands) > 1:
 		c.here("merge")
 	default:
@@ -91,16 +91,16 @@ func merge(c *call) shell.Status {
 	return changesFiles(c)
 }
 
-func pull(c *call) shell.Status {
+func pull(c *call) proc.Status {
 	branch := c.head().branch
 	remote, refspecs := cmp.Or(c.args.Operand(0), c.fetchRemote()), c.args.Operands[min(1, len(c.args.Operands)):]
-	syncs := shell.StatusOf(c.namesUpstream(branch, remote, refspecs))
-	if syncs == shell.Failure && (unknown.In(branch) || slices.ContainsFunc(c.args.Operands, unknown.In)) {
-		syncs = shell.Either
+	syncs := proc.StatusOf(c.namesUpstream(branch, remote, refspecs))
+	if syncs == proc.Failure && (unknown.In(branch) || slices.ContainsFunc(c.args.Operands, unknown.In)) {
+		syncs = proc.Either
 	}
 	// With no arguments, an unknown branch most likely has the upstream that git gave it.
-	if len(c.args.Operands) == 0 && c.checkout().cloned && syncs == shell.Either {
-		syncs = shell.Success
+	if len(c.args.Operands) == 0 && c.checkout().cloned && syncs == proc.Either {
+		syncs = proc.Success
 	}
 	rebases := c.pullRebases(branch)
 	c.syncOr(cmp.Or(when(rebases, "rebase"), "merge"), branch, syncs)
@@ -127,7 +127,7 @@ var rewritingOptions = []string{
 	"reset-author-date", "committer-date-is-author-date",
 }
 
-func rebase(c *call) shell.Status {
+func rebase(c *call) proc.Status {
 	if c.args.Has("abort", "quit", "continue", "skip", "edit-todo") {
 		return c.resumeRebase()
 	}
@@ -138,10 +138,10 @@ func rebase(c *call) shell.Status {
 	if other != "" && !isHead(other) {
 		// Only a plain branch name is checked out; anything else is rebased on a detached HEAD.
 		name := c.expand(other)
-		isBranch := c.hasBranch(name) != shell.Failure
+		isBranch := c.hasBranch(name) != proc.Failure
 		c.setHead(head{branch: when(isBranch, c.follow(name)), detached: !isBranch})
 	}
-	now, syncs := c.head(), shell.Failure
+	now, syncs := c.head(), proc.Failure
 	if !c.args.Has(rewritingOptions...) {
 		syncs = c.isUpstream(now.branch, upstream)
 	}
@@ -165,10 +165,10 @@ func (c *call) updatesRefs(tip, upstream string) {
 	c.onBranchesWhere("rebase", filters...)
 }
 
-func (c *call) resumeRebase() shell.Status {
+func (c *call) resumeRebase() proc.Status {
 	now := c.head()
 	if !c.args.Has("abort", "quit") {
-		c.syncOr("rebase", now.branch, shell.StatusOf(c.finishesSync()))
+		c.syncOr("rebase", now.branch, proc.StatusOf(c.finishesSync()))
 		for line := range strings.FieldsSeq(c.stateFile("rebase-merge/update-refs")) {
 			if branch, ok := strings.CutPrefix(line, repo.Heads); ok {
 				c.on(branch, "rebase")

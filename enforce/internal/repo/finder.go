@@ -12,6 +12,7 @@ type Finder struct {
 	disk.Resolver
 	getenv     Getenv
 	at, around map[string]found
+	byGitDir   map[string]*Repo
 	configs    map[configKey]loadResult
 }
 
@@ -33,18 +34,21 @@ type configKey struct {
 
 // NewFinder returns a Finder that runs git, where it must, with the given environment.
 func NewFinder(getenv Getenv) *Finder {
-	return &Finder{getenv: getenv, Resolver: disk.Resolver{}, at: map[string]found{}, around: map[string]found{}, configs: map[configKey]loadResult{}}
+	return &Finder{
+		getenv: getenv, Resolver: disk.Resolver{},
+		at: map[string]found{}, around: map[string]found{}, byGitDir: map[string]*Repo{}, configs: map[configKey]loadResult{},
+	}
 }
 
 // At returns the repository whose work tree or git directory is exactly the real path dir.
 func (f *Finder) At(dir string) (*Repo, error) {
-	return findOnce(f.at, dir, func() (*Repo, error) { return at(dir, f.getenv) })
+	return f.findOnce(f.at, dir, func() (*Repo, error) { return at(dir, f.getenv) })
 }
 
 // Find returns the repository that git would use in dir, which need not exist yet. It ignores GIT_DIR.
 func (f *Finder) Find(dir string) (*Repo, error) {
 	dir = f.Real(dir)
-	return findOnce(f.around, dir, func() (*Repo, error) {
+	return f.findOnce(f.around, dir, func() (*Repo, error) {
 		r, err := f.At(dir)
 		if IsNotFound(err) && dir != filepath.Dir(dir) {
 			return f.Find(filepath.Dir(dir))
@@ -55,14 +59,26 @@ func (f *Finder) Find(dir string) (*Repo, error) {
 
 // Open returns the repository that GIT_DIR names. workTree counts only when the git directory does not tell its own.
 func (f *Finder) Open(gitDir, workTree string) (*Repo, error) {
-	return findOnce(f.at, gitDir+"\x00"+workTree, func() (*Repo, error) { return open(gitDir, workTree, f.getenv) })
+	return f.findOnce(f.at, gitDir+"\x00"+workTree, func() (*Repo, error) { return open(gitDir, workTree, f.getenv) })
 }
 
-func findOnce(known map[string]found, key string, find func() (*Repo, error)) (*Repo, error) {
+// Reopen returns the repository that has gitDir, which is the one found before if there was one, or nil.
+func (f *Finder) Reopen(gitDir string) *Repo {
+	r, known := f.byGitDir[gitDir]
+	if !known && gitDir != "" {
+		r, _ = f.Open(gitDir, "")
+	}
+	return r
+}
+
+func (f *Finder) findOnce(known map[string]found, key string, find func() (*Repo, error)) (*Repo, error) {
 	result, ok := known[key]
 	if !ok {
 		result.repo, result.err = find()
 		known[key] = result
+		if r := result.repo; r != nil && f.byGitDir[r.GitDir] == nil {
+			f.byGitDir[r.GitDir] = r
+		}
 	}
 	return result.repo, result.err
 }

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/audit"
 	"github.com/branch-guard/branch-guard/enforce/internal/guard"
+	"github.com/branch-guard/branch-guard/enforce/internal/jsonl"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 )
 
@@ -71,5 +71,5 @@ func (r *run) audit(end result) {
 		line.Exchanges = r.exchanges
 	}
 	// A full disk must not change a verdict.
-	_ = audit.File{Path: a.path, MaxBytes: a.maxBytes, KeepArchives: true}.Append(line)
+	_ = jsonl.File{Path: a.path, MaxBytes: a.maxBytes, KeepArchives: true}.Append(line)
 }

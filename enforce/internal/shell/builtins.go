@@ -9,11 +9,12 @@ import (
 	"mvdan.cc/sh/v3/expand"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 // builtin returns the shell's own command of that name, or nil.
-func builtin(name string) func(*Process) Status {
+func builtin(name string) func(*Process) proc.Status {
 	switch name {
 	case "cd", "chdir":
 		return cd
@@ -59,7 +60,7 @@ func builtin(name string) func(*Process) Status {
 	return nil
 }
 
-func succeed(*Process) Status { return Success }
+func succeed(*Process) proc.Status { return proc.Success }
 
 // operands returns the arguments after an optional --.
 func (p *Process) operands() []string {
@@ -69,27 +70,27 @@ func (p *Process) operands() []string {
 	return p.Args[1:]
 }
 
-func evalWords(p *Process) Status {
+func evalWords(p *Process) proc.Status {
 	return p.become(p.w.eval(strings.Join(p.operands(), " "), p.state))
 }
 
 // precommand runs its operands without looking for a function of that name.
-func precommand(p *Process) Status {
+func precommand(p *Process) proc.Status {
 	parsed := getopt.Spec("+p v V").Parse(p.Args[1:])
 	if parsed.Has("v", "V") {
 		return which(p)
 	}
 	if len(parsed.Operands) == 0 {
-		return Success
+		return proc.Success
 	}
 	inner := &Process{Args: parsed.Operands, state: p.state, w: p.w, stmt: p.stmt, wrappers: append(slices.Clip(p.wrappers), p.Args[0])}
 	return p.become(p.w.nested(0, p.state, func() []state { return p.w.builtinOrProgram(inner) }))
 }
 
-func execReplacing(p *Process) Status {
+func execReplacing(p *Process) proc.Status {
 	parsed := getopt.Spec("+a= c l").Parse(p.Args[1:])
 	if len(parsed.Operands) == 0 {
-		return Success
+		return proc.Success
 	}
 	if p.name = "exec"; parsed.Has("c") {
 		p.w.clearEnvironment(&p.scope)
@@ -101,7 +102,7 @@ func execReplacing(p *Process) Status {
 	return p.become(states)
 }
 
-func leave(p *Process) Status {
+func leave(p *Process) proc.Status {
 	operand := append(slices.Clip(p.operands()), "")[0]
 	number, err := strconv.Atoi(operand)
 	switch p.Args[0] {
@@ -118,16 +119,16 @@ func leave(p *Process) Status {
 	case p.jump.kind < returning && p.w.loops == 0, p.jump.kind == returning && p.locals == nil && !p.has(zsh):
 		// The shell complains and carries on.
 		p.jump = jump{}
-		return Either
+		return proc.Either
 	case p.jump.kind < returning:
 		p.jump.loops = min(p.jump.loops, p.w.loops)
-		return Success
+		return proc.Success
 	case operand == "":
 		return p.status
 	case err != nil:
-		return Either
+		return proc.Either
 	}
-	return StatusOf(number%256 == 0)
+	return proc.StatusOf(number%256 == 0)
 }
 
 // settingNames maps the letters and names of shell options to those that change what runs.
@@ -160,12 +161,12 @@ func (s *scope) shellOptions(args []string) (rest []string, letters string) {
 	return args, letters
 }
 
-func set(p *Process) Status {
+func set(p *Process) proc.Status {
 	if p.Args[0] != "set" {
 		for _, name := range p.Args[1:] {
 			p.turn(settingNames[name], p.Args[0] == "setopt" || slices.Contains(p.Args, "-s"))
 		}
-		return Success
+		return proc.Success
 	}
 	if rest, _ := p.shellOptions(p.Args[1:]); len(rest) > 0 {
 		if rest[0] == "--" || rest[0] == "-" {
@@ -173,25 +174,25 @@ func set(p *Process) Status {
 		}
 		p.params = new(slices.Concat((*p.params)[:1], rest))
 	}
-	return Success
+	return proc.Success
 }
 
-func shift(p *Process) Status {
+func shift(p *Process) proc.Status {
 	params := *p.params
 	count, err := strconv.Atoi(append(slices.Clip(p.operands()), "1")[0])
 	switch {
 	case err != nil || slices.Contains(params, unknown.Words):
 		p.params = &[]string{params[0], unknown.Words}
-		return Either
+		return proc.Either
 	case count < 0 || count >= len(params):
-		return Failure
+		return proc.Failure
 	}
 	p.w.spend(len(params) / bytesPerStep)
 	p.params = new(slices.Concat(params[:1], params[1+count:]))
-	return Success
+	return proc.Success
 }
 
-func unset(p *Process) Status {
+func unset(p *Process) proc.Status {
 	parsed := getopt.Spec("+f v n").Parse(p.Args[1:])
 	for _, name := range parsed.Operands {
 		switch {
@@ -203,24 +204,24 @@ func unset(p *Process) Status {
 			p.unset(name)
 		}
 	}
-	return Success
+	return proc.Success
 }
 
 // declare is reached through command, builtin or an expansion. The parser gives the usual spelling a node of its own.
-func declare(p *Process) Status {
+func declare(p *Process) proc.Status {
 	d := declarer{kind: p.Args[0]}
 	for _, word := range p.Args[1:] {
 		d.word(p.w, &p.state, word)
 	}
-	return Success
+	return proc.Success
 }
 
-func read(p *Process) Status {
+func read(p *Process) proc.Status {
 	parsed := getopt.Spec("+a= d= i= n= N= p= t= u= r s e").Parse(p.Args[1:])
 	line, rest, complete := strings.Cut(p.input, cmp.Or(parsed.Value("d"), "\n"))
-	status := StatusOf(complete)
+	status := proc.StatusOf(complete)
 	if unknown.In(line) || parsed.Has("n", "N", "u") {
-		line, rest, status = unknown.Text, p.input, Either
+		line, rest, status = unknown.Text, p.input, proc.Either
 	}
 	p.input = rest
 	config := (&expansion{w: p.w, s: &p.state}).config()
@@ -235,7 +236,7 @@ func read(p *Process) Status {
 	fields := expand.ReadFields(config, line, len(names), parsed.Has("r"))
 	for i, name := range names {
 		switch {
-		case status == Either:
+		case status == proc.Either:
 			p.assign(name, unknown.Text)
 		case i < len(fields):
 			p.assign(name, fields[i])
@@ -246,38 +247,38 @@ func read(p *Process) Status {
 	return status
 }
 
-func mapfile(p *Process) Status {
+func mapfile(p *Process) proc.Status {
 	parsed := getopt.Spec("+d= n= O= s= u= C= c= t").Parse(p.Args[1:])
 	lines := strings.FieldsFunc(p.Input(), func(r rune) bool { return r == '\n' })
 	if parsed.Has("d", "n", "O", "s", "u") {
 		lines = []string{unknown.Text}
 	}
 	p.assignList(cmp.Or(parsed.Operand(0), "MAPFILE"), unknown.Split(lines))
-	return Success
+	return proc.Success
 }
 
-func getopts(p *Process) Status {
+func getopts(p *Process) proc.Status {
 	if len(p.Args) < 3 {
-		return Failure
+		return proc.Failure
 	}
 	given := slices.Concat(p.Args[3:], (*p.params)[1:])
 	if len(given) == 0 || !strings.HasPrefix(given[0], "-") && !unknown.In(given[0]) {
 		p.assign("OPTIND", "1")
-		return Failure
+		return proc.Failure
 	}
 	for _, name := range []string{p.Args[2], "OPTARG", "OPTIND"} {
 		p.assign(name, unknown.Text)
 	}
-	return Either
+	return proc.Either
 }
 
-func setTrap(p *Process) Status {
+func setTrap(p *Process) proc.Status {
 	args := p.operands()
 	if len(args) == 1 {
 		args = []string{"-", args[0]}
 	}
 	if len(args) == 0 || args[0] == "-p" || args[0] == "-l" {
-		return Success
+		return proc.Success
 	}
 	for _, signal := range args[1:] {
 		if signal = strings.TrimPrefix(strings.ToUpper(signal), "SIG"); signal == "0" {
@@ -289,22 +290,22 @@ func setTrap(p *Process) Status {
 			p.w.nested(0, p.state, func() []state { return p.w.runTrap(p.traps.item, p.state) })
 		}
 	}
-	return Success
+	return proc.Success
 }
 
 // hash -p gives a program another name, much as an alias does.
-func hash(p *Process) Status {
+func hash(p *Process) proc.Status {
 	if parsed := getopt.Spec("+p=").Parse(p.Args[1:]); parsed.Has("p") {
-		p.aliases = p.aliases.Set(parsed.Operand(0), alias{text: Quote(parsed.Value("p"))})
+		p.aliases = p.aliases.Set(parsed.Operand(0), alias{text: proc.Quote(parsed.Value("p"))})
 	}
-	return Presumed
+	return proc.Presumed
 }
 
-func setAlias(p *Process) Status {
+func setAlias(p *Process) proc.Status {
 	for _, definition := range p.operands() {
 		if name, text, ok := strings.Cut(definition, "="); ok {
 			p.aliases = p.aliases.Set(name, alias{text, p.stmt.Position.Line()})
 		}
 	}
-	return Success
+	return proc.Success
 }

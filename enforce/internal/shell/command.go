@@ -6,6 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -24,7 +25,7 @@ func (w *walker) simple(stmt *syntax.Stmt, args []string, s state) []state {
 		}
 		// An assignment has the status of its last substitution, if it has one.
 		if w.substituted == before {
-			s.status = Success
+			s.status = proc.Success
 		}
 		return []state{s}
 	}
@@ -96,7 +97,7 @@ func (w *walker) external(p *Process) []state {
 	return join(states)
 }
 
-func (w *walker) program(p *Process) Status {
+func (w *walker) program(p *Process) proc.Status {
 	p.name = programName(p.Args[0])
 	if strings.Contains(p.Args[0], "/") {
 		if status, isScript := p.runFile(p.Args[0]); isScript {
@@ -144,10 +145,7 @@ func (w *walker) record(p *Process) {
 func quoteWords(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = Quote(word)
+		quoted[i] = proc.Quote(word)
 	}
 	return strings.Join(quoted, " ")
 }
-
-// Quote returns word in single quotes, with its unknown parts intact.
-func Quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

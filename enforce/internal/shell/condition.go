@@ -9,6 +9,7 @@ import (
 	patterns "mvdan.cc/sh/v3/shell"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -17,7 +18,7 @@ import (
 // numericTests gives, for each operator, the results of cmp.Compare that satisfy it.
 var numericTests = map[string][]int{"-eq": {0}, "-ne": {-1, 1}, "-lt": {-1}, "-le": {-1, 0}, "-gt": {1}, "-ge": {0, 1}}
 
-func test(p *Process) Status {
+func test(p *Process) proc.Status {
 	args := p.Args[1:]
 	if p.Args[0] == "[" && len(args) > 0 {
 		args = args[:len(args)-1]
@@ -25,48 +26,48 @@ func test(p *Process) Status {
 	return testWords(args)
 }
 
-func testWords(args []string) Status {
+func testWords(args []string) proc.Status {
 	switch {
 	case slices.Contains(args, unknown.Words) || len(args) > 4:
-		return Either
+		return proc.Either
 	case len(args) == 0:
-		return Failure
+		return proc.Failure
 	case len(args) == 1:
 		return testUnary("-n", args[0])
-	case args[0] == "!" && (len(args) != 3 || testBinary(args[0], args[1], args[2]) == Either):
-		return testWords(args[1:]).negated()
+	case args[0] == "!" && (len(args) != 3 || testBinary(args[0], args[1], args[2]) == proc.Either):
+		return negated(testWords(args[1:]))
 	case len(args) == 2:
 		return testUnary(args[0], args[1])
 	case len(args) == 3:
 		return testBinary(args[0], args[1], args[2])
 	}
-	return Either
+	return proc.Either
 }
 
-func testUnary(op, operand string) Status {
+func testUnary(op, operand string) proc.Status {
 	if (op != "-n" && op != "-z") || (unknown.In(operand) && unknown.MayEqual(operand, "")) {
-		return Either
+		return proc.Either
 	}
-	return StatusOf((operand == "") == (op == "-z"))
+	return proc.StatusOf((operand == "") == (op == "-z"))
 }
 
-func testBinary(left, op, right string) Status {
+func testBinary(left, op, right string) proc.Status {
 	if unknown.In(left) || unknown.In(right) {
-		return Either
+		return proc.Either
 	}
 	if op == "=" || op == "==" || op == "!=" {
-		return StatusOf((left == right) == (op != "!="))
+		return proc.StatusOf((left == right) == (op != "!="))
 	}
 	a, errA := strconv.Atoi(left)
 	b, errB := strconv.Atoi(right)
 	if results, ok := numericTests[op]; ok && errA == nil && errB == nil {
-		return StatusOf(slices.Contains(results, cmp.Compare(a, b)))
+		return proc.StatusOf(slices.Contains(results, cmp.Compare(a, b)))
 	}
-	return Either
+	return proc.Either
 }
 
 // extendedTest evaluates [[ … ]].
-func (w *walker) extendedTest(expr syntax.TestExpr, s *state) Status {
+func (w *walker) extendedTest(expr syntax.TestExpr, s *state) proc.Status {
 	switch expr := expr.(type) {
 	case *syntax.Word:
 		return testUnary("-n", w.literal(expr, s))
@@ -74,7 +75,7 @@ func (w *walker) extendedTest(expr syntax.TestExpr, s *state) Status {
 		return w.extendedTest(expr.X, s)
 	case *syntax.UnaryTest:
 		if expr.Op == syntax.TsNot {
-			return w.extendedTest(expr.X, s).negated()
+			return negated(w.extendedTest(expr.X, s))
 		} else if operand, ok := expr.X.(*syntax.Word); ok {
 			return testUnary(expr.Op.String(), w.literal(operand, s))
 		}
@@ -82,20 +83,20 @@ func (w *walker) extendedTest(expr syntax.TestExpr, s *state) Status {
 		return w.extendedBinary(expr, s)
 	}
 	w.substitutions(expr, s)
-	return Either
+	return proc.Either
 }
 
-func (w *walker) extendedBinary(expr *syntax.BinaryTest, s *state) Status {
+func (w *walker) extendedBinary(expr *syntax.BinaryTest, s *state) proc.Status {
 	left, leftIsWord := expr.X.(*syntax.Word)
 	right, rightIsWord := expr.Y.(*syntax.Word)
 	switch op := expr.Op.String(); {
 	case op == "&&" || op == "||":
-		decisive := StatusOf(op == "||")
+		decisive := proc.StatusOf(op == "||")
 		first := w.extendedTest(expr.X, s)
 		if first == decisive {
 			return first
 		}
-		if second := w.extendedTest(expr.Y, s); second == decisive || first != Either {
+		if second := w.extendedTest(expr.Y, s); second == decisive || first != proc.Either {
 			return second
 		}
 	case !leftIsWord || !rightIsWord || op == "=~":
@@ -103,27 +104,27 @@ func (w *walker) extendedBinary(expr *syntax.BinaryTest, s *state) Status {
 	case op == "=" || op == "==":
 		return w.matches(w.literal(left, s), s, right)
 	case op == "!=":
-		return w.matches(w.literal(left, s), s, right).negated()
+		return negated(w.matches(w.literal(left, s), s, right))
 	default:
 		return testBinary(w.literal(left, s), op, w.literal(right, s))
 	}
-	return Either
+	return proc.Either
 }
 
 // matches reports whether subject fits any of the patterns, as case does.
-func (w *walker) matches(subject string, s *state, words ...*syntax.Word) Status {
-	status := Failure
+func (w *walker) matches(subject string, s *state, words ...*syntax.Word) proc.Status {
+	status := proc.Failure
 	for _, word := range words {
 		pattern := w.oneString(word, s, expand.Pattern)
 		if pattern == "*" {
-			return Success
+			return proc.Success
 		}
 		if !w.spend(4) || unknown.In(subject) || unknown.In(pattern) {
-			status = Either
+			status = proc.Either
 		} else if matched, err := patterns.Match(pattern, subject); err != nil {
-			status = Either
+			status = proc.Either
 		} else if matched {
-			return Success
+			return proc.Success
 		}
 	}
 	return status

@@ -6,10 +6,11 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-func cd(p *Process) Status {
+func cd(p *Process) proc.Status {
 	parsed := getopt.Spec("+L P e q").Parse(p.Args[1:])
 	target := parsed.Operand(0)
 	switch {
@@ -18,10 +19,10 @@ func cd(p *Process) Status {
 	case len(parsed.Operands) > 1 && p.has(zsh):
 		target = unknown.Text
 	case len(parsed.Operands) > 1 && !unknown.In(strings.Join(parsed.Operands, "")):
-		return Failure
+		return proc.Failure
 	case target == "-":
 		if target = p.w.variable(&p.scope, "OLDPWD").value; target == "" {
-			return Failure
+			return proc.Failure
 		}
 		p.print(target + "\n")
 	}
@@ -29,9 +30,9 @@ func cd(p *Process) Status {
 }
 
 // changeDir moves the shell, if the target exists or an earlier program may have made it.
-func (p *Process) changeDir(target string, physical bool) Status {
+func (p *Process) changeDir(target string, physical bool) proc.Status {
 	if target == "" {
-		return Success
+		return proc.Success
 	}
 	target = p.searchCDPath(unknown.OneWord(target))
 	dir := p.abs(target)
@@ -41,15 +42,15 @@ func (p *Process) changeDir(target string, physical bool) Status {
 	if len(dir) > disk.MaxPath {
 		dir = unknown.Text
 	}
-	status := Success
+	status := proc.Success
 	switch kind := p.stat(dir).kind; {
 	case unknown.In(dir):
-		status = Either
+		status = proc.Either
 	case kind == directory:
 	case kind == regular || kind == missing && !p.touched:
-		return Failure
+		return proc.Failure
 	default:
-		p.MayEnd(Failure)
+		p.MayEnd(proc.Failure)
 	}
 	p.export("OLDPWD", p.dir)
 	p.dir = dir
@@ -68,33 +69,33 @@ func (p *Process) searchCDPath(target string) string {
 	return target
 }
 
-func pushd(p *Process) Status {
+func pushd(p *Process) proc.Status {
 	parsed := getopt.Spec("+n q").Parse(p.Args[1:])
 	target, here, stack := parsed.Operand(0), p.dir, p.dirs
 	switch {
 	case parsed.Has("n"):
 		p.dirs = stack.push(p.abs(target))
-		return Success
+		return proc.Success
 	case strings.HasPrefix(target, "+") || (len(parsed.Options) > 0 && !parsed.Has("q")):
 		target, here = unknown.Text, unknown.Text
 	case target == "-":
 		target = p.w.variable(&p.scope, "OLDPWD").value
 	case target == "" && stack == nil:
-		return Failure
+		return proc.Failure
 	case target == "":
 		target, stack = stack.item, stack.rest
 	}
 	status := p.changeDir(target, false)
-	if status != Failure {
+	if status != proc.Failure {
 		p.dirs = stack.push(here)
 		p.print(unknown.Text)
 	}
 	return status
 }
 
-func popd(p *Process) Status {
+func popd(p *Process) proc.Status {
 	if p.dirs == nil {
-		return Failure
+		return proc.Failure
 	}
 	target := p.dirs.item
 	if len(p.Args) > 1 && p.Args[1] != "-q" {

@@ -12,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -79,7 +80,7 @@ func (e *expansion) lookup(name string) variable {
 		return variable{list: new(params[1:]), set: true}
 	case name == "#" && !slices.Contains(params, unknown.Words):
 		return known(strconv.Itoa(len(params) - 1))
-	case name == "?" && e.s.status == Success:
+	case name == "?" && e.s.status == proc.Success:
 		return known("0")
 	case name == "PWD":
 		return known(e.s.dir)
@@ -297,18 +298,18 @@ func (w *walker) assignedValue(word *syntax.Word, s *state) string {
 }
 
 // arithmetic evaluates expressions in turn, and returns the status of the last.
-func (w *walker) arithmetic(s *state, exprs ...syntax.ArithmExpr) Status {
-	status := Success
+func (w *walker) arithmetic(s *state, exprs ...syntax.ArithmExpr) proc.Status {
+	status := proc.Success
 	for _, expr := range exprs {
 		if expr == nil {
 			continue
 		}
 		e := &expansion{w: w, s: s}
 		value, err := expand.Arithm(e.config(), expr)
-		if status = StatusOf(value != 0); err != nil || e.guessed {
+		if status = proc.StatusOf(value != 0); err != nil || e.guessed {
 			e.walkRest(expr)
 			forgetAssigned(expr, s)
-			status = Either
+			status = proc.Either
 		}
 	}
 	return status

@@ -12,6 +12,7 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -41,7 +42,7 @@ func substitute(command []string, placeholder, item string) []string {
 const xargsOptions getopt.Spec = "+0|null a|arg-file= d|delimiter= E= e|eof? I= J= i|replace? L= l|max-lines? n|max-args= P|max-procs= " +
 	"s|max-chars= r|no-run-if-empty process-slot-var= R= S="
 
-func xargs(p *Process) Status {
+func xargs(p *Process) proc.Status {
 	parsed := xargsOptions.Parse(p.Args[1:])
 	command := parsed.Operands
 	if len(command) == 0 {
@@ -59,12 +60,12 @@ func xargs(p *Process) Status {
 	if len(batches) == 0 && placeholder == "" && !parsed.Has("no-run-if-empty") {
 		batches = [][]string{nil}
 	}
-	status := Success
+	status := proc.Success
 	for _, batch := range batches {
 		if placeholder == "" {
-			status = status.or(p.Exec(slices.Concat(command, batch)...))
+			status = either(status, p.Exec(slices.Concat(command, batch)...))
 		} else {
-			status = status.or(p.Exec(substitute(command, placeholder, strings.Join(batch, " "))...))
+			status = either(status, p.Exec(substitute(command, placeholder, strings.Join(batch, " "))...))
 		}
 	}
 	return status
@@ -98,7 +99,7 @@ func xargsBatches(parsed getopt.Parsed, text string, onePerItem bool) (batches [
 	return slices.Collect(slices.Chunk(items, size))
 }
 
-func parallel(p *Process) Status {
+func parallel(p *Process) proc.Status {
 	parsed := getopt.Spec("+j|jobs= n|max-args= N= I= a|arg-file= S|sshlogin= delay= timeout= joblog= halt= results= q|quote").Parse(p.Args[1:])
 	command, items := parsed.Operands, strings.FieldsFunc(p.Input(), func(r rune) bool { return r == '\n' })
 	if i := slices.IndexFunc(command, func(word string) bool { return word == ":::" || word == "--" }); i >= 0 {
@@ -119,11 +120,11 @@ func parallel(p *Process) Status {
 		}
 		p.Shell(strings.ReplaceAll(text, placeholder, item))
 	}
-	return Either
+	return proc.Either
 }
 
 // runParts runs the scripts in a directory whose names fit a pattern.
-func runParts(p *Process) Status {
+func runParts(p *Process) proc.Status {
 	parsed := getopt.Spec("a|arg= u|umask= regex= test list").Parse(p.Args[1:])
 	pattern, err := regexp.Compile(cmp.Or(parsed.Value("regex"), `^[\w-]+$`))
 	if dir := p.Real(parsed.Operand(0)); err == nil && !parsed.Has("test", "list") && disk.IsDir(dir) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -179,7 +180,7 @@ func (w *walker) makeDirs(s *state, path string) {
 	}
 }
 
-func (w *walker) noteWrite(s *state, change Write) {
+func (w *walker) noteWrite(s *state, change proc.Write) {
 	w.spend(1)
 	change.InFile = s.has(inFile)
 	if change.Path = s.abs(change.Path); change.Path != "" && !isStream(change.Path) {

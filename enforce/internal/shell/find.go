@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -20,7 +21,7 @@ type search struct {
 }
 
 // find follows -exec and its kin.
-func find(p *Process) Status {
+func find(p *Process) proc.Status {
 	args := p.Args[1:]
 	for len(args) > 0 && slices.Contains([]string{"-H", "-L", "-P"}, args[0]) {
 		args = args[1:]
@@ -38,7 +39,7 @@ func find(p *Process) Status {
 		case "-exec", "-execdir", "-ok", "-okdir":
 			end := slices.IndexFunc(args, func(arg string) bool { return arg == ";" || arg == "+" })
 			if end < 0 {
-				return Failure
+				return proc.Failure
 			}
 			f.run(p, args[1:end], strings.HasSuffix(args[0], "dir"))
 			args = args[end:]
@@ -49,7 +50,7 @@ func find(p *Process) Status {
 		}
 	}
 	p.print(unknown.Text)
-	return Presumed
+	return proc.Presumed
 }
 
 // read takes in the test at the start of args, and returns args from that test's last word.

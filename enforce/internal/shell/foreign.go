@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 )
 
 // Installers, build scripts and the shims of tool managers are long and have nothing to do with git.
@@ -45,7 +47,7 @@ func (p *Process) mayRunGit(path string) bool {
 }
 
 // followScript walks the script at path. One that passes a limit without a word about git is like any unknown program.
-func (p *Process) followScript(path, text string, walk func() []state) Status {
+func (p *Process) followScript(path, text string, walk func() []state) proc.Status {
 	w := p.w
 	if path == "" || w.withheld > 0 || w.steps <= idleSteps || w.trace.Limit != "" || mentionsGit(text) || slices.ContainsFunc(p.Args, mentionsGit) {
 		return p.become(walk())

@@ -5,6 +5,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -20,7 +21,7 @@ func (w *walker) whileLoop(clause *syntax.WhileClause, s state) []state {
 		states := w.condition(func() []state { return w.list(clause.Cond, s) })
 		for i := range states {
 			if clause.Until {
-				states[i].status = states[i].status.negated()
+				states[i].status = negated(states[i].status)
 			}
 		}
 		return states
@@ -49,7 +50,7 @@ func (w *walker) forLoop(clause *syntax.ForClause, s state) []state {
 		items = []string{unknown.Words}
 	}
 	var left []state
-	states := []state{s.with(Success)}
+	states := []state{s.with(proc.Success)}
 	for i := 0; i < len(items) && len(states) > 0 && w.spend(1); i++ {
 		bind := func(s state) []state {
 			for _, name := range append(slices.Clip(iter.Names), iter.Name) {
@@ -57,7 +58,7 @@ func (w *walker) forLoop(clause *syntax.ForClause, s state) []state {
 					s.assign(name.Value, unknown.OneWord(items[i]))
 				}
 			}
-			return []state{s.with(Either)}
+			return []state{s.with(proc.Either)}
 		}
 		var ended []state
 		if items[i] == unknown.Words {
@@ -80,7 +81,7 @@ func (w *walker) loop(s state, test func(state) []state, body []*syntax.Stmt) []
 		if len(done)+len(ended) > 0 {
 			open++
 		}
-		left = join(slices.Concat(left, withStatus(done, Success), jumping, ended))
+		left = join(slices.Concat(left, withStatus(done, proc.Success), jumping, ended))
 		again = slices.DeleteFunc(again, func(next state) bool {
 			return round > 0 && slices.ContainsFunc(states, func(seen state) bool { return sameButForStatus(seen, next) })
 		})
@@ -95,7 +96,7 @@ func (w *walker) loop(s state, test func(state) []state, body []*syntax.Stmt) []
 	}
 	if !slices.ContainsFunc(left, func(s state) bool { return s.jump.kind == running }) && (widened || len(left) == 0) {
 		// No end was seen, but a signal or a condition that we misread may still bring one.
-		left = append(left, single(states).with(Either))
+		left = append(left, single(states).with(proc.Either))
 	}
 	return left
 }

@@ -6,6 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -154,7 +155,7 @@ func (w *walker) script(parsed *script, s state) []state {
 func (w *walker) eval(text string, s state) []state {
 	parsed := w.parse(text, s.has(zsh))
 	if parsed == nil {
-		return []state{s.with(Either)}
+		return []state{s.with(proc.Either)}
 	}
 	w.shells++
 	defer func() { w.shells-- }()

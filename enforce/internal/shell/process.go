@@ -5,6 +5,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -22,6 +23,9 @@ type Process struct {
 	// outcomes holds the ways in which the command may end, besides its own state.
 	outcomes []state
 }
+
+// Argv returns Args.
+func (p *Process) Argv() []string { return p.Args }
 
 // Name is the program's name without its directory, in lower case.
 func (p *Process) Name() string { return p.name }
@@ -113,24 +117,24 @@ func (p *Process) Written(path string) (string, bool) {
 func (p *Process) Absent(path string) bool { return !p.touched && !p.Exists(path) }
 
 // Changes records that the command may change or remove what is at a path.
-func (p *Process) Changes(change Write) { p.w.noteWrite(&p.state, change) }
+func (p *Process) Changes(change proc.Write) { p.w.noteWrite(&p.state, change) }
 
 // MayEnd records that the command may also end now, as things stand, with the given status.
-func (p *Process) MayEnd(status Status) { p.outcomes = append(p.outcomes, p.with(status)) }
+func (p *Process) MayEnd(status proc.Status) { p.outcomes = append(p.outcomes, p.with(status)) }
 
 // Shell runs text in a child sh, with args as its parameters.
-func (p *Process) Shell(text string, args ...string) Status {
+func (p *Process) Shell(text string, args ...string) proc.Status {
 	return p.absorb(p.childShell("sh", slices.Concat([]string{"sh"}, args), func(s state) []state { return p.w.eval(text, s) }))
 }
 
 // Exec runs a child program.
-func (p *Process) Exec(args ...string) Status { return p.absorb(p.exec(args)) }
+func (p *Process) Exec(args ...string) proc.Status { return p.absorb(p.exec(args)) }
 
 func (p *Process) stat(path string) file { return p.w.stat(&p.state, p.Real(path)) }
 
 func (p *Process) exec(args []string) []state {
 	if len(args) == 0 || !p.w.spend(1+len(args)/8) {
-		return []state{p.with(Success)}
+		return []state{p.with(proc.Success)}
 	}
 	p.children++
 	return p.w.nested(p.children, p.state, func() []state {
@@ -139,11 +143,11 @@ func (p *Process) exec(args []string) []state {
 }
 
 // absorb goes on from one state that covers all of a child's outcomes.
-func (p *Process) absorb(states []state) Status {
+func (p *Process) absorb(states []state) proc.Status {
 	after := single(states)
 	p.world = after.world
 	if after.status == unlikely {
-		return Either
+		return proc.Either
 	}
 	return after.status
 }
@@ -151,12 +155,12 @@ func (p *Process) absorb(states []state) Status {
 func (p *Process) alternative(states []state) { p.outcomes = append(p.outcomes, states...) }
 
 // become ends the command in exactly the given states.
-func (p *Process) become(states []state) Status {
+func (p *Process) become(states []state) proc.Status {
 	p.alternative(states)
 	return forked
 }
 
-func (p *Process) end(status Status) []state {
+func (p *Process) end(status proc.Status) []state {
 	if status != forked {
 		p.MayEnd(status)
 	}
@@ -164,8 +168,8 @@ func (p *Process) end(status Status) []state {
 }
 
 // opaque is a program that we cannot see into.
-func (p *Process) opaque() Status {
+func (p *Process) opaque() proc.Status {
 	p.touched, p.ranUnknown = true, true
 	p.print(unknown.Text)
-	return Either
+	return proc.Either
 }

@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -54,7 +55,7 @@ func (w *walker) redirected(stmt *syntax.Stmt, s state) []state {
 			w.write(after, to.file, joinText(after.output), true)
 		}
 		if to.reader != nil {
-			child := after.with(Success)
+			child := after.with(proc.Success)
 			child.input, child.output, child.jump = joinText(after.output), s.output, jump{}
 			w.subshell(child, func(s state) []state { return w.list(to.reader.Stmts, s) })
 		}
@@ -98,7 +99,7 @@ func (w *walker) redirect(redirect *syntax.Redirect, s *state, to *streams) {
 	if target == "" {
 		return
 	}
-	w.noteWrite(s, Write{Path: target, Redirect: true})
+	w.noteWrite(s, proc.Write{Path: target, Redirect: true})
 	if appends := op == "<>" || strings.Contains(op, ">>"); !takesOutput {
 		w.write(s, target, unknown.Text, appends)
 	} else if !appends {

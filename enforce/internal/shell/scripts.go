@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -41,7 +42,7 @@ func (p *Process) childShell(name string, params []string, walk func(state) []st
 }
 
 // runShell is sh, bash or another of shells: with -c, with a script, or reading its input.
-func runShell(p *Process) Status {
+func runShell(p *Process) proc.Status {
 	var options scope
 	args, letters := options.shellOptions(p.Args[1:])
 	if len(args) > 0 && (args[0] == "--" || args[0] == "-") {
@@ -92,10 +93,10 @@ func (p *Process) scriptText(path string) string {
 	return text
 }
 
-func source(p *Process) Status {
+func source(p *Process) proc.Status {
 	args := p.operands()
 	if len(args) == 0 {
-		return Failure
+		return proc.Failure
 	}
 	inner := p.state
 	inner.script = args[0]
@@ -130,16 +131,16 @@ func (p *Process) afterSource(states []state, hadParams bool) []state {
 }
 
 // runFile runs the file at path if it is a shell script. If it is a link or a copy, the process takes its original's name.
-func (p *Process) runFile(path string) (status Status, isScript bool) {
+func (p *Process) runFile(path string) (status proc.Status, isScript bool) {
 	resolved := p.Real(path)
 	f := p.w.stat(&p.state, resolved)
 	if original := programName(f.source); original == "git" {
 		// Some systems wrap git in a script.
 		p.name = original
-		return Either, false
+		return proc.Either, false
 	}
 	if f.text == nil && isInstalled(resolved) {
-		return Either, false
+		return proc.Either, false
 	}
 	start, _ := p.w.head(f, sniffSize)
 	first, _, _ := strings.Cut(start, "\n")
@@ -148,7 +149,7 @@ func (p *Process) runFile(path string) (status Status, isScript bool) {
 		interpreter = strings.Fields(line)
 	}
 	if start == unknown.Text || !slices.ContainsFunc(interpreter, func(word string) bool { return slices.Contains(shells, programName(word)) }) {
-		return Either, false
+		return proc.Either, false
 	}
 	// The interpreter is named by the file, not by the line.
 	p.turn(inFile, true)

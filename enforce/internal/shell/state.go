@@ -5,55 +5,39 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/persist"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-// Status is what is known of a command's exit status.
-type Status uint8
-
-// The statuses that a program can end with.
+// The walk has two statuses of its own.
 const (
-	Success Status = iota
-	Failure
-	// Either is for tests and unknown programs.
-	Either
-	// Presumed is a success, but a handler written for its failure is still followed.
-	Presumed
 	// unlikely is the failure of a Presumed command. It is dropped if nothing handles it.
-	unlikely
+	unlikely = proc.Presumed + 1 + iota
 	// forked tells the walk that a program has recorded all of its outcomes itself.
 	forked
 )
 
-// StatusOf returns Success or Failure.
-func StatusOf(ok bool) Status {
-	if ok {
-		return Success
-	}
-	return Failure
-}
-
-func (s Status) negated() Status {
+func negated(s proc.Status) proc.Status {
 	switch s {
-	case Success:
-		return Failure
-	case Failure:
-		return Success
+	case proc.Success:
+		return proc.Failure
+	case proc.Failure:
+		return proc.Success
 	}
-	return Either
+	return proc.Either
 }
 
-// or is the status of two paths that have met.
-func (s Status) or(other Status) Status {
+// either is the status of two paths that have met.
+func either(s, other proc.Status) proc.Status {
 	switch {
 	case s == other:
 		return s
-	case s == Either, other == Either, (s == Failure) != (other == Failure) && s != unlikely && other != unlikely:
-		return Either
-	case s == Failure, other == Failure:
-		return Failure
+	case s == proc.Either, other == proc.Either, (s == proc.Failure) != (other == proc.Failure) && s != unlikely && other != unlikely:
+		return proc.Either
+	case s == proc.Failure, other == proc.Failure:
+		return proc.Failure
 	}
-	return Presumed
+	return proc.Presumed
 }
 
 // jump is a break, continue, return or exit that is under way.
@@ -76,7 +60,7 @@ const (
 type state struct {
 	scope
 	world
-	status Status
+	status proc.Status
 	jump   jump
 }
 
@@ -158,7 +142,7 @@ func (s *state) print(text string) {
 	}
 }
 
-func (s state) with(status Status) state {
+func (s state) with(status proc.Status) state {
 	s.status = status
 	return s
 }
@@ -169,12 +153,12 @@ func split(states []state) (succeeded, failed, jumping []state) {
 		switch {
 		case s.jump.kind != running:
 			jumping = append(jumping, s)
-		case s.status == Success:
+		case s.status == proc.Success:
 			succeeded = append(succeeded, s)
-		case s.status == Either:
-			succeeded, failed = append(succeeded, s.with(Success)), append(failed, s.with(Failure))
-		case s.status == Presumed:
-			succeeded, failed = append(succeeded, s.with(Success)), append(failed, s.with(unlikely))
+		case s.status == proc.Either:
+			succeeded, failed = append(succeeded, s.with(proc.Success)), append(failed, s.with(proc.Failure))
+		case s.status == proc.Presumed:
+			succeeded, failed = append(succeeded, s.with(proc.Success)), append(failed, s.with(unlikely))
 		default:
 			failed = append(failed, s)
 		}
@@ -264,7 +248,7 @@ func widen(a, b state) state {
 	a.files = a.files.Merge(b.files, keepDefined[file])
 	a.settings = a.settings&b.settings | (a.settings|b.settings)&expandAliases
 	a.linked, a.touched, a.ranUnknown = a.linked || b.linked, a.touched || b.touched, a.ranUnknown || b.ranUnknown
-	a.status = a.status.or(b.status)
+	a.status = either(a.status, b.status)
 	return a
 }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 )
 
 type function struct {
@@ -14,7 +16,7 @@ type function struct {
 
 func (w *walker) list(stmts []*syntax.Stmt, s state) []state {
 	if len(stmts) == 0 {
-		return []state{s.with(Success)}
+		return []state{s.with(proc.Success)}
 	}
 	return w.nested(0, s, func() []state {
 		states := []state{s}
@@ -37,20 +39,20 @@ func (w *walker) statement(stmt *syntax.Stmt, s state) []state {
 	}
 	return w.at(int(stmt.Position.Offset()), func() []state {
 		if stmt.Background || stmt.Coprocess || stmt.Disown {
-			return withStatus(w.subshell(s, func(s state) []state { return w.redirected(stmt, s) }), Success)
+			return withStatus(w.subshell(s, func(s state) []state { return w.redirected(stmt, s) }), proc.Success)
 		}
 		if !stmt.Negated {
 			return w.exitOnError(stmt, w.redirected(stmt, s))
 		}
 		states := w.condition(func() []state { return w.redirected(stmt, s) })
 		for i := range states {
-			states[i].status = states[i].status.negated()
+			states[i].status = negated(states[i].status)
 		}
 		return states
 	})
 }
 
-func withStatus(states []state, status Status) []state {
+func withStatus(states []state, status proc.Status) []state {
 	for i := range states {
 		states[i].status = status
 	}
@@ -63,7 +65,7 @@ func (w *walker) condition(walk func() []state) []state {
 	defer func() { w.conditions-- }()
 	states := walk()
 	if w.Survey {
-		return withStatus(states, Either)
+		return withStatus(states, proc.Either)
 	}
 	return states
 }
@@ -82,12 +84,12 @@ func (w *walker) exitOnError(stmt *syntax.Stmt, states []state) []state {
 		s := &states[i]
 		switch {
 		case w.conditions > 0 || !s.has(errExit) || s.jump.kind != running:
-		case s.status == Failure || s.status == unlikely:
+		case s.status == proc.Failure || s.status == unlikely:
 			s.jump.kind = exiting
-		case s.status == Either:
+		case s.status == proc.Either:
 			// Only the success goes on here, but the caller of this shell sees the failure too.
-			failed := s.with(Failure)
-			failed.jump.kind, s.status = exiting, Success
+			failed := s.with(proc.Failure)
+			failed.jump.kind, s.status = exiting, proc.Success
 			states = append(states, failed)
 		}
 	}
@@ -98,7 +100,7 @@ func (w *walker) exitOnError(stmt *syntax.Stmt, states []state) []state {
 func (w *walker) compound(stmt *syntax.Stmt, s state) []state {
 	switch cmd := stmt.Cmd.(type) {
 	case nil:
-		return []state{s.with(Success)}
+		return []state{s.with(proc.Success)}
 	case *syntax.BinaryCmd:
 		if isPipe(cmd) {
 			return w.pipeline(cmd, s)
@@ -118,7 +120,7 @@ func (w *walker) compound(stmt *syntax.Stmt, s state) []state {
 		return w.forLoop(cmd, s)
 	case *syntax.RepeatClause:
 		w.substitutions(cmd.Count, &s)
-		return w.loop(s, func(s state) []state { return []state{s.with(Either)} }, cmd.Do)
+		return w.loop(s, func(s state) []state { return []state{s.with(proc.Either)} }, cmd.Do)
 	case *syntax.FuncDecl:
 		return w.define(cmd, s)
 	case *syntax.DeclClause:
@@ -140,7 +142,7 @@ func (w *walker) compound(stmt *syntax.Stmt, s state) []state {
 		return each(w.list(cmd.Try.Stmts, s), func(s state) []state { return w.list(cmd.Always.Stmts, s) })
 	}
 	w.substitutions(stmt.Cmd, &s)
-	return []state{s.with(Either)}
+	return []state{s.with(proc.Either)}
 }
 
 func isPipe(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }
@@ -189,7 +191,7 @@ func (w *walker) pipeline(cmd *syntax.BinaryCmd, s state) []state {
 			return member(stmt, s)
 		})
 		for i := range states {
-			mayFail = mayFail || states[i].status == Failure || states[i].status == Either
+			mayFail = mayFail || states[i].status == proc.Failure || states[i].status == proc.Either
 			states[i].input, states[i].output = joinText(states[i].output), s.output
 			w.spendOn(states[i].input)
 		}
@@ -207,7 +209,7 @@ func (w *walker) pipeline(cmd *syntax.BinaryCmd, s state) []state {
 	w.pipes--
 	for i := range states {
 		if states[i].input = s.input; mayFail && s.has(pipeFail) {
-			states[i].status = states[i].status.or(Failure)
+			states[i].status = either(states[i].status, proc.Failure)
 		}
 	}
 	return join(states)
@@ -227,7 +229,7 @@ func (w *walker) ifClause(clause *syntax.IfClause, s state) []state {
 	}
 	for _, s := range waiting {
 		if s.status != unlikely || !slices.ContainsFunc(done, func(d state) bool { return d.jump.kind == running }) {
-			done = append(done, s.with(Success))
+			done = append(done, s.with(proc.Success))
 		}
 	}
 	return join(done)
@@ -236,14 +238,14 @@ func (w *walker) ifClause(clause *syntax.IfClause, s state) []state {
 func (w *walker) caseClause(clause *syntax.CaseClause, s state) []state {
 	subject := w.literal(clause.Word, &s)
 	var done, falling []state
-	waiting := []state{s.with(Success)}
+	waiting := []state{s.with(proc.Success)}
 	for _, item := range clause.Items {
 		chosen, rest, _ := split(each(waiting, func(s state) []state {
 			status := w.matches(subject, &s, item.Patterns...)
 			return []state{s.with(status)}
 		}))
 		after := each(join(append(chosen, falling...)), func(s state) []state { return w.list(item.Stmts, s) })
-		waiting, falling = withStatus(rest, Success), nil
+		waiting, falling = withStatus(rest, proc.Success), nil
 		switch item.Op {
 		case syntax.Fallthrough:
 			falling = after
@@ -270,7 +272,7 @@ func (w *walker) define(decl *syntax.FuncDecl, s state) []state {
 	for _, name := range names {
 		s.functions = s.functions.Set(name.Value, function{body: decl.Body, generation: s.generation})
 	}
-	return []state{s.with(Success)}
+	return []state{s.with(proc.Success)}
 }
 
 func (s *scope) function(name string) *syntax.Stmt {

@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -24,12 +25,12 @@ var (
 )
 
 // tool returns our model of a common program, or nil.
-func tool(name string) func(*Process) Status {
+func tool(name string) func(*Process) proc.Status {
 	switch name {
 	case "true":
 		return succeed
 	case "false":
-		return func(*Process) Status { return Failure }
+		return func(*Process) proc.Status { return proc.Failure }
 	case "test", "[":
 		return test
 	case "echo", "print":
@@ -69,30 +70,30 @@ func tool(name string) func(*Process) Status {
 	return nil
 }
 
-func readOnly(p *Process) Status {
+func readOnly(p *Process) proc.Status {
 	p.print(unknown.Text)
 	switch {
 	case slices.Contains(neverFail, p.name):
-		return Success
+		return proc.Success
 	case slices.Contains(mayFail, p.name):
-		return Either
+		return proc.Either
 	}
 	// These fail on a missing file, which makes ls a common test. A number is an option's value.
 	for _, operand := range getopt.Spec("").Parse(p.Args[1:]).Operands {
 		if _, err := strconv.Atoi(operand); err != nil && (unknown.In(operand) || !p.Exists(operand)) {
-			return Either
+			return proc.Either
 		}
 	}
-	return Success
+	return proc.Success
 }
 
-func echo(p *Process) Status {
+func echo(p *Process) proc.Status {
 	args, flags := p.Args[1:], ""
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], "neEr") == "" {
 		flags, args = flags+args[0], args[1:]
 	}
 	if !p.Heard() {
-		return Success
+		return proc.Success
 	}
 	text := unknown.OneWord(strings.Join(args, " "))
 	// Only bash, which alone starts without aliases, leaves backslashes as they are.
@@ -103,13 +104,13 @@ func echo(p *Process) Status {
 		text += "\n"
 	}
 	p.print(text)
-	return Success
+	return proc.Success
 }
 
-func printf(p *Process) Status {
+func printf(p *Process) proc.Status {
 	parsed := getopt.Spec("+v=").Parse(p.Args[1:])
 	if len(parsed.Operands) == 0 || (!p.Heard() && !parsed.Has("v")) {
-		return Success
+		return proc.Success
 	}
 	format, args := parsed.Operands[0], parsed.Operands[1:]
 	var out strings.Builder
@@ -129,15 +130,15 @@ func printf(p *Process) Status {
 	} else {
 		p.print(out.String())
 	}
-	return Success
+	return proc.Success
 }
 
-func cat(p *Process) Status {
+func cat(p *Process) proc.Status {
 	parsed := getopt.Spec("u").Parse(p.Args[1:])
 	if !p.Heard() || len(parsed.Options) > 0 {
 		return readOnly(p)
 	}
-	paths, status := parsed.Operands, Success
+	paths, status := parsed.Operands, proc.Success
 	if len(paths) == 0 {
 		paths = []string{"-"}
 	}
@@ -147,14 +148,14 @@ func cat(p *Process) Status {
 			continue
 		}
 		if p.stat(path).kind != regular {
-			status = Either
+			status = proc.Either
 		}
 		p.print(p.Read(path))
 	}
 	return status
 }
 
-func printPath(p *Process) Status {
+func printPath(p *Process) proc.Status {
 	parsed := getopt.Spec("f|canonicalize e m P L relative-to= s=").Parse(p.Args[1:])
 	path := parsed.Operand(0)
 	switch {
@@ -172,56 +173,56 @@ func printPath(p *Process) Status {
 		path = p.Real(path)
 	default:
 		p.print(unknown.Text)
-		return Either
+		return proc.Either
 	}
 	p.print(path + "\n")
-	return Success
+	return proc.Success
 }
 
-func which(p *Process) Status {
+func which(p *Process) proc.Status {
 	name := p.Args[len(p.Args)-1]
 	if p.name == "type" && len(p.Args) < 3 {
 		p.print(name + " is ")
 	}
 	if path := p.LookPath(name); path != "" {
 		p.print(path + "\n")
-		return Success
+		return proc.Success
 	}
 	// If it is found at all, it is under this name.
 	p.print(name + "\n")
-	return Either
+	return proc.Either
 }
 
 const maxSequence = 1000
 
-func seq(p *Process) Status {
+func seq(p *Process) proc.Status {
 	bounds := []int{1}
 	for _, arg := range p.Args[1:] {
 		number, err := strconv.Atoi(arg)
 		if err != nil || number < 0 || number > maxSequence || len(p.Args) > 3 {
 			p.print(unknown.Text)
-			return Success
+			return proc.Success
 		}
 		bounds = append(bounds, number)
 	}
 	for i := bounds[max(len(bounds)-2, 0)]; i <= bounds[len(bounds)-1] && p.w.spend(1); i++ {
 		p.print(strconv.Itoa(i) + "\n")
 	}
-	return Success
+	return proc.Success
 }
 
-func decodeBase64(p *Process) Status {
+func decodeBase64(p *Process) proc.Status {
 	parsed := getopt.Spec("d|D|decode w|wrap=").Parse(p.Args[1:])
 	text, err := base64.StdEncoding.DecodeString(p.Input())
 	if err != nil || !parsed.Has("decode") || len(parsed.Operands) > 0 {
 		text = []byte(unknown.Text)
 	}
 	p.print(string(text))
-	return Presumed
+	return proc.Presumed
 }
 
 // mktemp invents a name, since all that matters is that nothing is there yet.
-func mktemp(p *Process) Status {
+func mktemp(p *Process) proc.Status {
 	parsed := getopt.Spec("d|directory p= tmpdir? t suffix= u|dry-run").Parse(p.Args[1:])
 	dir := cmp.Or(parsed.Value("p", "tmpdir"), p.Getenv("TMPDIR"), os.TempDir())
 	if template := parsed.Operand(0); template != "" && !parsed.Has("p", "tmpdir", "t") {
@@ -235,5 +236,5 @@ func mktemp(p *Process) Status {
 		p.w.write(&p.state, path, "", false)
 	}
 	p.print(path + "\n")
-	return Success
+	return proc.Success
 }

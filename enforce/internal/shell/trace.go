@@ -1,6 +1,10 @@
 package shell
 
-import "mvdan.cc/sh/v3/syntax"
+import (
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
+)
 
 // Trace is everything that a walk saw, in the order in which it would happen.
 type Trace struct {
@@ -12,7 +16,7 @@ type Trace struct {
 	// run. A wrapper and the command that it starts have an entry each.
 	Commands []Command
 	// Writes lists the files that may be changed, by redirect or by a program we know.
-	Writes []Write
+	Writes []proc.Write
 	// Reads lists the absolute paths that the line's own input redirects open.
 	Reads []string
 	// Unparsed reports a syntax error in the line or in a script that it runs.
@@ -40,20 +44,4 @@ type Command struct {
 	Piped bool
 	// InFile reports that it stands in a script file, rather than in the line.
 	InFile bool
-}
-
-// Write is a change to one path.
-type Write struct {
-	// Path is absolute, with symlinks left as written.
-	Path string
-	// Tree reports that everything below Path is affected too.
-	Tree bool
-	// Entry reports that a symlink at Path is itself replaced or removed, not its target.
-	Entry bool
-	// Ignored reports that only files which git ignores are affected.
-	Ignored bool
-	// InFile reports that a script file makes the change, rather than the line.
-	InFile bool
-	// Redirect reports that the shell opens the file, rather than a program.
-	Redirect bool
 }

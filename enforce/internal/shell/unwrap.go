@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -31,10 +32,10 @@ func findWrapper(name string, args []string) (wrapper, []string, bool) {
 }
 
 // unwrap runs what a wrapper would.
-func (p *Process) unwrap() (status Status, isWrapper bool) {
+func (p *Process) unwrap() (status proc.Status, isWrapper bool) {
 	row, args, ok := findWrapper(p.name, p.Args[1:])
 	if !ok {
-		return Either, false
+		return proc.Either, false
 	}
 	parsed, command := row.read(args)
 	if parsed.Has("inert", "help", "version") {
@@ -65,7 +66,7 @@ func (p *Process) unwrap() (status Status, isWrapper bool) {
 		return p.Exec("sh"), true
 	}
 	p.print(unknown.Text)
-	return Presumed, true
+	return proc.Presumed, true
 }
 
 // read separates a wrapper's own options from its command.

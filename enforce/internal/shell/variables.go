@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -30,22 +31,13 @@ func (s *scope) sees(generation int, exported bool) bool {
 	return generation == s.generation || (exported && generation >= s.cleared)
 }
 
-func (w *walker) environment(name string) (string, bool) {
-	for _, pair := range slices.Backward(w.Env) {
-		if len(pair) > len(name) && pair[len(name)] == '=' && pair[:len(name)] == name {
-			return pair[len(name)+1:], true
-		}
-	}
-	return "", false
-}
-
 func (w *walker) variable(s *scope, name string) variable {
 	v, _ := s.vars.Get(name)
 	if v.generation == 0 {
-		v.value, v.set = w.environment(name)
+		v.value, v.set = w.Env.Lookup(name)
 		v.exported = v.set
 	} else if v.inherits && !v.exported {
-		_, v.exported = w.environment(name)
+		_, v.exported = w.Env.Lookup(name)
 	}
 	if !s.sees(v.generation, v.exported) {
 		return variable{}
@@ -170,7 +162,7 @@ func (w *walker) declaration(stmt *syntax.Stmt, clause *syntax.DeclClause, s sta
 		d.declare(w, &s, a.Name.Value, !a.Naked, func() { w.assignment(a, &s) })
 	}
 	w.record(&Process{state: s, Args: args, stmt: stmt})
-	return []state{s.with(Success)}
+	return []state{s.with(proc.Success)}
 }
 
 type declarer struct{ kind, flags string }

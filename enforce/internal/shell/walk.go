@@ -11,6 +11,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/environ"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 )
 
 // The limits of a walk.
@@ -31,12 +33,11 @@ const (
 type Options struct {
 	// Dir is absolute.
 	Dir string
-	// Env is NAME=value pairs; the last of a name wins.
-	Env []string
+	Env environ.List
 	// Shell is the shell's name or path. Anything but zsh is taken for bash.
 	Shell string
 	// Program is offered each program first, and returns false for those that it does not know. It may be nil.
-	Program func(*Process) (Status, bool)
+	Program func(proc.Process) (proc.Status, bool)
 	// Survey lists the commands in the trace, and lets each go either way, so that those predicted not to run are there too.
 	Survey bool
 	// Paths may be shared with whatever else resolves links for this line, or nil.
@@ -133,7 +134,7 @@ func (w *walker) earn(size int) {
 func (w *walker) nested(place int, s state, walk func() []state) []state {
 	if w.nesting > MaxNesting {
 		w.tooDeep()
-		return []state{s.with(Either)}
+		return []state{s.with(proc.Either)}
 	}
 	w.nesting++
 	defer func() { w.nesting-- }()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -76,7 +77,7 @@ var writers = map[string]writer{
 	"wget":     {options: "O|output-document|output=", effect: writesOutput},
 }
 
-func writeFiles(p *Process) Status {
+func writeFiles(p *Process) proc.Status {
 	row := writers[p.name]
 	parsed := row.options.Parse(p.Args[1:])
 	paths := parsed.Operands
@@ -107,27 +108,27 @@ func writeFiles(p *Process) Status {
 	return p.alter(paths, parsed, row.effect)
 }
 
-func (p *Process) alter(paths []string, parsed getopt.Parsed, how effect) Status {
-	text, status := unknown.Text, Presumed
+func (p *Process) alter(paths []string, parsed getopt.Parsed, how effect) proc.Status {
+	text, status := unknown.Text, proc.Presumed
 	if how == tees {
-		text, status = p.Input(), Success
+		text, status = p.Input(), proc.Success
 		p.print(text)
 	}
 	for _, path := range paths {
 		path = unknown.OneWord(path)
 		switch how {
 		case removes:
-			p.Changes(Write{Path: path, Tree: true, Entry: true})
+			p.Changes(proc.Write{Path: path, Tree: true, Entry: true})
 			p.put(path, file{kind: missing})
 		case touches:
-			if status = Success; !p.Exists(path) {
-				p.Changes(Write{Path: path})
+			if status = proc.Success; !p.Exists(path) {
+				p.Changes(proc.Write{Path: path})
 				p.w.write(&p.state, path, "", false)
 			}
 		case changesMode:
-			p.Changes(Write{Path: path, Tree: parsed.Has("recursive")})
+			p.Changes(proc.Write{Path: path, Tree: parsed.Has("recursive")})
 		default:
-			p.Changes(Write{Path: path})
+			p.Changes(proc.Write{Path: path})
 			// An edited script most likely still does what it did.
 			p.w.write(&p.state, path, text, how == rewrites || parsed.Has("append"))
 		}
@@ -138,11 +139,11 @@ func (p *Process) alter(paths []string, parsed getopt.Parsed, how effect) Status
 	return status
 }
 
-func (p *Process) mkdir(parsed getopt.Parsed) Status {
-	status := Success
+func (p *Process) mkdir(parsed getopt.Parsed) proc.Status {
+	status := proc.Success
 	for _, path := range parsed.Operands {
 		if p.Exists(path) && !parsed.Has("parents") {
-			status = Either
+			status = proc.Either
 		}
 		p.MakeDir(path)
 	}
@@ -158,7 +159,7 @@ func (p *Process) put(path string, f file) {
 }
 
 // place is cp, ln and mv: sources, and then a file or a directory to put them in.
-func (p *Process) place(parsed getopt.Parsed, how effect) Status {
+func (p *Process) place(parsed getopt.Parsed, how effect) proc.Status {
 	sources, target := parsed.Operands, parsed.Value("target-directory")
 	switch {
 	case parsed.Has("directory"):
@@ -179,13 +180,13 @@ func (p *Process) place(parsed getopt.Parsed, how effect) Status {
 		}
 		f := p.stat(source)
 		// Copying into a directory leaves the rest of it alone.
-		p.Changes(Write{Path: path, Tree: how != copies || filepath.Base(path) == ".git", Entry: how != copies})
+		p.Changes(proc.Write{Path: path, Tree: how != copies || filepath.Base(path) == ".git", Entry: how != copies})
 		if how == symlinks || f.kind == directory {
 			// A copied checkout is on the same branch as its original.
 			f = file{kind: link, source: p.Real(source)}
 		}
 		if how == moves {
-			p.Changes(Write{Path: source, Tree: true, Entry: true})
+			p.Changes(proc.Write{Path: source, Tree: true, Entry: true})
 		}
 		if how == moves && f.kind != link {
 			p.put(source, file{kind: missing})
@@ -194,5 +195,5 @@ func (p *Process) place(parsed getopt.Parsed, how effect) Status {
 			p.put(path, f)
 		}
 	}
-	return Presumed
+	return proc.Presumed
 }

@@ -1,5 +1,5 @@
-// Package audit keeps private JSON Lines files that many processes may write at once.
-package audit
+// Package jsonl keeps private JSON Lines files that many processes may write at once.
+package jsonl
 
 import (
 	"bytes"

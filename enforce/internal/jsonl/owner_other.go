@@ -1,6 +1,6 @@
 //go:build !unix
 
-package audit
+package jsonl
 
 // inheritOwner has nothing to do where files inherit their directory's access rights.
 func inheritOwner(string) error { return nil }
