@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/strictjson"
 )
 
 const productName = "branch-guard"
@@ -32,46 +31,30 @@ var openCodeFiles disk.Memo[OpenCode]
 // ParseOpenCode reads an opencode.json or opencode.jsonc.
 func ParseOpenCode(file string, content []byte) OpenCode {
 	return openCodeFiles.Parse(file, content, func() OpenCode {
-		doc, err := parseDocument(file, content)
-		if err == nil {
-			return doc.openCode()
+		root, fault := strictjson.Parse(content)
+		if fault == nil {
+			return decodeOpenCode(file, root)
 		}
 		// A broken file that never mentions us cannot be hiding a policy.
 		if bytes.Contains(bytes.ReplaceAll(content, []byte{0}, nil), []byte(productName)) {
-			return OpenCode{Source: &Source{Path: file, Err: err, AgentsOnly: true}}
+			return OpenCode{Source: &Source{Path: file, Err: fault.In(file), AgentsOnly: true}}
 		}
 		return OpenCode{}
 	})
 }
 
-func (d *document) openCode() OpenCode {
+func decodeOpenCode(file string, root strictjson.Value) OpenCode {
 	var found OpenCode
-	list := d.root.Find("/plugins")
-	if list == nil {
-		return found
-	}
-	entries, ok := list.Value.(*hujson.Array)
-	if !ok {
-		return found
-	}
-	for i := range entries.Elements {
-		entry := &entries.Elements[i]
-		var plugin Plugin
-		plugin.Package, _ = text(entry)
-		if name := entry.Find("/package"); name != nil {
-			plugin.Package, _ = text(name)
+	for _, entry := range root.Key("plugins").Elements("a list") {
+		name, options := entry, entry.Key("options")
+		if entry.IsObject() {
+			name = entry.Key("package")
 		}
-		options := entry.Find("/options")
-		if options != nil {
-			plugin.Options = standardJSON(options)
-		}
+		plugin := Plugin{Options: options.JSON()}
+		plugin.Package, _ = name.Text()
 		found.Plugins = append(found.Plugins, plugin)
 		if IsOurs(plugin.Package) {
-			source := Source{Path: d.path, AgentsOnly: true}
-			if options != nil {
-				source = d.source(options, true)
-			}
-			found.Source = &source
+			found.Source = new(decodeSource(file, options.Root(""), true))
 		}
 	}
 	return found

@@ -7,10 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/strictjson"
 )
 
 // Config is the review block that applies, or the reason why none does.
@@ -87,8 +86,8 @@ func hidesBlock(source config.Source) bool {
 	}
 	// Without its zero bytes, a file that was saved as UTF-16 shows its words too.
 	mentioned := bytes.Contains(bytes.ReplaceAll(content, []byte{0}, nil), []byte(`"review"`))
-	_, syntaxErr := hujson.Parse(append(bytes.TrimPrefix(content, []byte("\uFEFF")), '\n'))
-	return mentioned && syntaxErr != nil
+	_, fault := strictjson.Parse(content)
+	return mentioned && fault != nil
 }
 
 func (c Config) with(source config.Source, places Places) Config {

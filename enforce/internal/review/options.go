@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/strictjson"
 )
 
 const (
@@ -85,102 +85,104 @@ func Keys() []string { return slices.Concat(reviewerKeys, autoModeKeys, sharedKe
 
 // Parse validates a review block. One with classifiers gets Auto Mode's defaults, any other the reviewer's.
 func Parse(block []byte) (*Options, error) {
-	var fault error
-	top := readObject(block, "review", &fault, Keys()...)
+	root, fault := strictjson.Parse(block)
+	if fault != nil {
+		return nil, fault
+	}
+	top, compact := root.Root("review").Only(Keys()...), root.JSON()
+	// The host would substitute these, and so let a variable or another file choose the rules.
+	if bytes.Contains(compact, []byte("{env:")) || bytes.Contains(compact, []byte("{file:")) {
+		top.Fail("{env:…} and {file:…} are not substituted here; write the value itself")
+	}
 	var o Options
-	if top.has("classifiers") {
+	if top.Key("classifiers").Exists() {
 		o = autoModePreset(top)
 	} else {
 		o = reviewerPreset(top)
 	}
-	o.scope = top.word("scope", o.scope, "ask", "all")
-	o.guards = top.word("guards", o.guards, "brakes", "full")
-	o.context = top.word("context", o.context, "user", "full")
-	o.ownerPolicy = top.text("policy", "")
-	o.tui = top.flag("tui", true)
+	o.scope = readWord(top.Key("scope"), o.scope, "ask", "all")
+	o.guards = readWord(top.Key("guards"), o.guards, "brakes", "full")
+	o.context = readWord(top.Key("context"), o.context, "user", "full")
+	o.ownerPolicy = readText(top.Key("policy"), "")
+	o.tui = readFlag(top.Key("tui"), true)
 	o.escalation = policy.Ask
-	if top.word("escalationMode", "ask", "ask", "deny") == "deny" {
+	if readWord(top.Key("escalationMode"), "ask", "ask", "deny") == "deny" {
 		o.escalation = policy.Deny
 	}
-	if top.has("breaker") {
+	if top.Key("breaker").Exists() {
 		o.breaker = readBreaker(top)
 	}
 	o.audit = readAudit(top, o)
-	o.hash = sha256.Sum256(block)
-	// OpenCode would substitute these, and so let a variable or another file choose the rules.
-	if bytes.Contains(block, []byte("{env:")) || bytes.Contains(block, []byte("{file:")) {
-		fault = errors.New("review: {env:…} and {file:…} are not substituted here; write the value itself")
-	}
-	if fault != nil {
+	o.hash = sha256.Sum256(compact)
+	if fault := top.Fault(); fault != nil {
 		return nil, fault
 	}
 	return &o, nil
 }
 
-func reviewerPreset(top object) Options {
-	if top.has("reviewTimeoutMs") {
-		top.fail("reviewTimeoutMs", "needs classifiers; without them the deadline is timeoutMs")
+func reviewerPreset(top strictjson.Value) Options {
+	if top.Key("reviewTimeoutMs").Exists() {
+		top.Key("reviewTimeoutMs").Fail("needs classifiers; without them the deadline is timeoutMs")
 	}
-	model := readModel(top, defaultModel)
-	variant := top.text("variant", "")
+	model := readModel(top.Key("model"), defaultModel)
+	variant := readText(top.Key("variant"), "")
 	if variant != "" && model.Variant != "" && variant != model.Variant {
-		top.fail("variant", "the model already names the variant %q", model.Variant)
+		top.Key("variant").Fail("the model already names the variant %q", model.Variant)
 	}
 	model.Variant = cmp.Or(variant, model.Variant)
 	return Options{
 		scope: "ask", guards: "brakes", context: "full",
 		stages:  []stage{{kind: stageLLM, model: model}},
-		Timeout: milliseconds(top, "timeoutMs", 60_000, maxReviewerTimeoutMs),
-		audit:   auditOptions{enabled: true, path: top.text("auditPath", "")},
+		Timeout: readMilliseconds(top.Key("timeoutMs"), 60_000, maxReviewerTimeoutMs),
+		audit:   auditOptions{enabled: true, path: readText(top.Key("auditPath"), "")},
 	}
 }
 
-func autoModePreset(top object) Options {
+func autoModePreset(top strictjson.Value) Options {
 	for _, key := range reviewerKeys {
-		if top.has(key) {
-			top.fail(key, "does not go with classifiers; the keys here are %s", strings.Join(slices.Concat(autoModeKeys, sharedKeys), ", "))
+		if top.Key(key).Exists() {
+			top.Key(key).Fail("does not go with classifiers; the keys here are %s", strings.Join(slices.Concat(autoModeKeys, sharedKeys), ", "))
 		}
 	}
 	return Options{
 		autoMode: true,
 		scope:    "all", guards: "full", context: "user",
-		stages:  readStages(top),
-		Timeout: milliseconds(top, "reviewTimeoutMs", 15_000, maxTimeoutMs),
+		stages:  readStages(top.Key("classifiers")),
+		Timeout: readMilliseconds(top.Key("reviewTimeoutMs"), 15_000, maxTimeoutMs),
 		breaker: &breaker{consecutiveDenies: 3, windowDenies: 10, windowSize: 50},
 		audit:   auditOptions{prompts: true, maxBytes: 10 << 20},
 	}
 }
 
-func readStages(top object) []stage {
-	list := member(top, "classifiers", nil, fmt.Sprintf("a list of 1 to %d stages", maxStages), func(list []json.RawMessage) bool {
-		return len(list) >= 1 && len(list) <= maxStages
-	})
+func readStages(list strictjson.Value) []stage {
+	expected := fmt.Sprintf("a list of 1 to %d stages", maxStages)
+	strictjson.Read(list, nil, expected, func(items []json.RawMessage) bool { return len(items) >= 1 && len(items) <= maxStages })
 	var stages []stage
-	for i, text := range list {
-		s := readStage(text, fmt.Sprintf("%s.classifiers[%d]", top.path, i), top.fault)
-		if s.kind == stageStatic && slices.ContainsFunc(stages, stage.isStatic) {
-			top.fail("classifiers", "at most one stage may be static")
+	for i, item := range list.Elements(expected) {
+		item.Path += fmt.Sprintf("[%d]", i)
+		s := readStage(item)
+		if s.isStatic() && slices.ContainsFunc(stages, stage.isStatic) {
+			list.Fail("at most one stage may be static")
 		}
 		stages = append(stages, s)
 	}
 	return stages
 }
 
-func readStage(text []byte, path string, fault *error) stage {
-	untyped := readObject(text, path, fault, slices.Concat(stageKeys[stageDecision], stageKeys[stageStatic][1:])...)
-	untyped.require("type")
-	s := stage{kind: untyped.word("type", stageStatic, stageStatic, stageDecision, stageLLM)}
-	typed := readObject(text, path, fault, stageKeys[s.kind]...)
+func readStage(v strictjson.Value) stage {
+	v.Only(slices.Concat(stageKeys[stageDecision], stageKeys[stageStatic][1:])...).Require("type")
+	s := stage{kind: readWord(v.Key("type"), stageStatic, stageStatic, stageDecision, stageLLM)}
+	v.Only(stageKeys[s.kind]...)
 	if s.isStatic() {
-		s.allowEdits = typed.flag("allowInProjectEdits", true)
+		s.allowEdits = readFlag(v.Key("allowInProjectEdits"), true)
 		return s
 	}
-	typed.require("model")
-	s.model = readModel(typed, "")
-	s.timeout = milliseconds(typed, "timeoutMs", 0, maxTimeoutMs)
+	v.Require("model")
+	s.model = readModel(v.Key("model"), "")
+	s.timeout = readMilliseconds(v.Key("timeoutMs"), 0, maxTimeoutMs)
 	if s.kind == stageDecision {
 		s.timeout = cmp.Or(s.timeout, 3*time.Second)
-		s.minConfidence = member(typed, "minConfidence", 0.9, "a number from 0 to 1", isProbability)
+		s.minConfidence = strictjson.Read(v.Key("minConfidence"), 0.9, "a number from 0 to 1", isProbability)
 	}
 	return s
 }
@@ -189,44 +191,64 @@ func (s stage) isStatic() bool { return s.kind == stageStatic }
 
 func isProbability(p float64) bool { return p >= 0 && p <= 1 }
 
-func readModel(o object, fallback string) Model {
-	text := o.text("model", fallback)
+func readModel(v strictjson.Value, fallback string) Model {
+	text := readText(v, fallback)
 	name, variant, hasVariant := strings.Cut(text, "#")
 	provider, id, _ := strings.Cut(name, "/")
 	if provider == "" || id == "" || (hasVariant && variant == "") || strings.Contains(variant, "#") || strings.ContainsFunc(text, unicode.IsSpace) {
-		o.fail("model", `expected "provider/model" or "provider/model#variant", found %.80q`, text)
+		v.Fail(`expected "provider/model" or "provider/model#variant", found %.80q`, text)
 	}
 	return Model{provider, id, variant}
 }
 
-func milliseconds(o object, key string, fallback, most int64) time.Duration {
-	return time.Duration(o.integer(key, fallback, 1, most)) * time.Millisecond
+func readFlag(v strictjson.Value, fallback bool) bool {
+	return strictjson.Read(v, fallback, "true or false", nil)
 }
 
-func readBreaker(top object) *breaker {
+func readText(v strictjson.Value, fallback string) string {
+	return strictjson.Read(v, fallback, "a string", nil)
+}
+
+func readWord(v strictjson.Value, fallback string, words ...string) string {
+	expected := `"` + strings.Join(words, `" or "`) + `"`
+	return strictjson.Read(v, fallback, expected, func(word string) bool { return slices.Contains(words, word) })
+}
+
+// readInteger reads a float, since 1e3 and 1000.0 are integers in JSON.
+func readInteger(v strictjson.Value, fallback, least, most int64) int64 {
+	return int64(strictjson.Read(v, float64(fallback), fmt.Sprintf("an integer from %d to %d", least, most), func(n float64) bool {
+		return n >= float64(least) && n <= float64(most) && n == float64(int64(n))
+	}))
+}
+
+func readMilliseconds(v strictjson.Value, fallback, most int64) time.Duration {
+	return time.Duration(readInteger(v, fallback, 1, most)) * time.Millisecond
+}
+
+func readBreaker(top strictjson.Value) *breaker {
 	keys := []string{"consecutiveDenies", "windowDenies", "windowSize"}
-	o := top.child("breaker", keys...)
-	o.require(keys...)
-	value := func(key string) int { return int(o.integer(key, 1, 1, maxBreakerValue)) }
+	o := top.Key("breaker").Only(keys...)
+	o.Require(keys...)
+	value := func(key string) int { return int(readInteger(o.Key(key), 1, 1, maxBreakerValue)) }
 	b := breaker{value("consecutiveDenies"), value("windowDenies"), value("windowSize")}
 	if b.windowDenies > b.windowSize {
-		o.fail("windowDenies", "must not be more than windowSize")
+		o.Key("windowDenies").Fail("must not be more than windowSize")
 	}
 	return &b
 }
 
-func readAudit(top object, preset Options) auditOptions {
+func readAudit(top strictjson.Value, preset Options) auditOptions {
 	a := preset.audit
-	if !top.has("audit") {
+	if !top.Key("audit").Exists() {
 		return a
 	}
-	if !preset.autoMode && top.members["audit"][0] != '{' {
-		a.enabled = member(top, "audit", true, "true, false or an object", nil)
+	if !preset.autoMode && !top.Key("audit").IsObject() {
+		a.enabled = strictjson.Read(top.Key("audit"), true, "true, false or an object", nil)
 		return a
 	}
-	o := top.child("audit", "enabled", "maxBytes", "prompts")
-	a.enabled, a.prompts = o.flag("enabled", a.enabled), o.flag("prompts", a.prompts)
-	a.maxBytes = o.integer("maxBytes", a.maxBytes, 0, maxAuditBytes)
+	o := top.Key("audit").Only("enabled", "maxBytes", "prompts")
+	a.enabled, a.prompts = readFlag(o.Key("enabled"), a.enabled), readFlag(o.Key("prompts"), a.prompts)
+	a.maxBytes = readInteger(o.Key("maxBytes"), a.maxBytes, 0, maxAuditBytes)
 	return a
 }
 

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/strictjson"
 )
 
 const (
@@ -39,15 +41,22 @@ func readReply(reply string) (verdict, error) {
 	if len(reply) > maxReplyBytes {
 		return verdict{}, errors.New("the reply is too long")
 	}
-	var fault error
-	o := readObject([]byte(unfence(reply)), "reply", &fault, "decision", "reason")
-	o.require("decision", "reason")
-	decision := o.word("decision", "ask", choices...)
-	reason := member(o, "reason", "", "some text", func(reason string) bool { return strings.TrimSpace(reason) != "" })
-	if decision == "allow" && hedging(reason) {
-		o.fail("reason", "an allow must not hedge")
+	text := []byte(unfence(reply))
+	root, fault := strictjson.Parse(text)
+	if fault != nil || !json.Valid(text) {
+		return verdict{}, errors.New("the reply is not one JSON object")
 	}
-	return modelVerdict(decision, reason), fault
+	root = root.Root("reply").Only("decision", "reason")
+	root.Require("decision", "reason")
+	decision := readWord(root.Key("decision"), "ask", choices...)
+	reason := strictjson.Read(root.Key("reason"), "", "some text", func(reason string) bool { return strings.TrimSpace(reason) != "" })
+	if decision == "allow" && hedging(reason) {
+		root.Key("reason").Fail("an allow must not hedge")
+	}
+	if fault := root.Fault(); fault != nil {
+		return verdict{}, fault
+	}
+	return modelVerdict(decision, reason), nil
 }
 
 func unfence(reply string) string {
