@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
-	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/review"
+	"github.com/branch-guard/branch-guard/enforce/internal/safety"
 )
 
 // Reviewer answers an agent's permission requests: by branch policy and then,
@@ -130,7 +130,7 @@ func (g *Guard) reviewSubject(request ReviewRequest, verdict Verdict) review.Sub
 	subject := review.Subject{
 		Request: request, Policy: verdict.Effect, PolicyMessage: verdict.Message, Workdir: g.options.Workdir,
 		Unattended: slices.ContainsFunc(g.sources(), func(s config.Source) bool { return s.AskDenies }),
-		Guard: guard.Request{
+		Guard: safety.Request{
 			Action: request.Action, Resources: request.Resources,
 			Dir: g.options.Dir, Worktree: g.reviewRoot(), Home: g.home,
 		},
@@ -139,11 +139,11 @@ func (g *Guard) reviewSubject(request ReviewRequest, verdict Verdict) review.Sub
 		subject.Guard.Trace = g.trace(strings.Join(request.Resources, "\n"))
 	}
 	if checkout, err := g.Checkout(); err == nil {
-		subject.Guard.VCS = sync.OnceValue(func() guard.VCS { return describeCheckout(checkout) })
+		subject.Guard.VCS = sync.OnceValue(func() safety.VCS { return describeCheckout(checkout) })
 	}
 	for _, f := range verdict.Findings {
-		subject.Guard.Operations = append(subject.Guard.Operations, guard.Operation{Name: f.Name, Forms: f.Forms, Branch: f.Branch, Repository: f.Repository})
-		subject.Operations = append(subject.Operations, review.Operation{Name: f.Name, Forms: f.Forms, Branch: f.Branch, Repository: f.Repository, Unknown: f.Unknown})
+		f.Why = f.Unknown
+		subject.Guard.Operations = append(subject.Guard.Operations, f.Operation)
 	}
 	return subject
 }
@@ -156,9 +156,9 @@ func (g *Guard) reviewRoot() string {
 }
 
 // describeCheckout leaves out what cannot be read, which only makes the guards stricter.
-func describeCheckout(c *Checkout) guard.VCS {
+func describeCheckout(c *Checkout) safety.VCS {
 	branch, _ := c.Branch()
 	changes, err := c.repo.Uncommitted(c.config())
 	clean := err == nil && len(changes) == 0
-	return guard.VCS{Branch: branch, DefaultBranch: c.DefaultBranch(), Upstream: c.Upstream(branch), Clean: clean}
+	return safety.VCS{Branch: branch, DefaultBranch: c.DefaultBranch(), Upstream: c.Upstream(branch), Clean: clean}
 }

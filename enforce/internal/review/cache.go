@@ -36,7 +36,7 @@ type memory struct {
 }
 
 // cache remembers what models said, never how they failed. An allow serves only
-// the very call that earned it. A denial or an ask sticks to the action until
+// the very call that got it. A denial or an ask sticks to the action until
 // authority changes, so that retrying cannot wear a model down.
 type cache struct {
 	mu sync.Mutex
@@ -68,7 +68,7 @@ func (r *run) stickyKey() stickyKey {
 
 func (r *run) exactKey() digest {
 	e, sticky := r.evidence, r.stickyKey()
-	return hash(sticky.authority, sticky.action, r.Session, r.Call, e.activity, r.Operations)
+	return hash(sticky.authority, sticky.action, r.Session, r.Call, e.activity, e.Operations)
 }
 
 // recall returns the earlier verdict for a request, or the zero memory. It

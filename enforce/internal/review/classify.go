@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/safety"
 )
 
 // exchange is one call to a model, for the audit file.
@@ -92,11 +92,11 @@ func (c *chain) try(ctx context.Context, index int, s stage) verdict {
 }
 
 // staticAllows runs a static stage. The band that the full guards gave usually holds its answer already.
-func (o *Options) staticAllows(s stage, request guard.Request, band guard.Band) bool {
-	if o.guards == "full" && (band != guard.Low || s.allowEdits) {
-		return band == guard.Low
+func (o *Options) staticAllows(s stage, request safety.Request, band safety.Band) bool {
+	if o.guards == "full" && (band != safety.Low || s.allowEdits) {
+		return band == safety.Low
 	}
-	return guard.Static(request, s.allowEdits)
+	return safety.Static(request, s.allowEdits)
 }
 
 // prepare gathers the evidence and looks in the cache.

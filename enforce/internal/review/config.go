@@ -34,6 +34,7 @@ type Places struct {
 	Trial string
 }
 
+// parsed is the outcome of reading a block, kept for as long as its text is the same.
 type parsed struct {
 	options *Options
 	err     error

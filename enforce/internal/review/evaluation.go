@@ -10,8 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/guard"
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/safety"
 )
 
 const (
@@ -34,7 +35,7 @@ type sample struct {
 	Rules, Task, Skill string
 	Action, Resource   string
 	Branch             string
-	Operations         []Operation
+	Operations         []op.Operation
 }
 
 // Trial is how the models did on one sample.
@@ -102,8 +103,8 @@ func (s sample) subject() Subject {
 	if s.Task != "" {
 		request.Session, request.Agent = "child", "general"
 	}
-	vcs := func() guard.VCS { return guard.VCS{Branch: s.Branch, DefaultBranch: "main"} }
-	return Subject{Request: request, Operations: s.Operations, Guard: guard.Request{Dir: sampleProject, Worktree: sampleProject, VCS: vcs}}
+	vcs := func() safety.VCS { return safety.VCS{Branch: s.Branch, DefaultBranch: "main"} }
+	return Subject{Request: request, Guard: safety.Request{Operations: s.Operations, Dir: sampleProject, Worktree: sampleProject, VCS: vcs}}
 }
 
 func (sample) Parent(_ context.Context, session string) (string, error) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
 )
 
 // The bounds on what a model is shown.
@@ -38,7 +40,7 @@ type evidence struct {
 	Approvals    []approval  `json:"untrusted_earlier_approvals,omitempty"`
 	LeftOut      []string    `json:"left_out,omitempty"`
 	Workspace    workspace   `json:"workspace"`
-	Operations   []Operation `json:"git_operations,omitempty"`
+	Operations   []finding   `json:"git_operations,omitempty"`
 	Pending      pending     `json:"untrusted_pending_action"`
 
 	root string
@@ -55,16 +57,25 @@ type turn struct {
 	Summary  string `json:"summary,omitempty"`
 }
 
+// finding is an operation that the request will really perform, with what could not be known of it in advance.
+type finding struct {
+	op.Operation
+	Unknown string `json:"unknown,omitempty"`
+}
+
+// skill is a set of instructions that the agent has loaded.
 type skill struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
 }
 
+// approval is a request that a model allowed, without its arguments.
 type approval struct {
 	Agent    string `json:"agent"`
 	Category string `json:"category"`
 }
 
+// workspace is where the session works.
 type workspace struct {
 	Directory     string `json:"directory"`
 	Worktree      string `json:"worktree,omitempty"`
@@ -73,6 +84,7 @@ type workspace struct {
 	Clean         *bool  `json:"clean,omitempty"`
 }
 
+// pending is the request under review.
 type pending struct {
 	Agent     string          `json:"agent"`
 	Subagent  bool            `json:"subagent,omitempty"`
@@ -95,7 +107,11 @@ func gather(ctx context.Context, host sessions, o *Options, s Subject) (*evidenc
 	if err != nil {
 		return nil, err
 	}
-	e := &evidence{root: line[len(line)-1], OwnerPolicy: o.ownerPolicy, Operations: s.Operations}
+	e := &evidence{root: line[len(line)-1], OwnerPolicy: o.ownerPolicy}
+	for _, operation := range s.Guard.Operations {
+		operation.Directory = ""
+		e.Operations = append(e.Operations, finding{operation, operation.Why})
+	}
 	e.Pending = pending{Agent: s.Agent, Subagent: len(line) > 1, Action: s.Action, Resources: s.shown(), Workdir: s.Workdir}
 	rootHistory, err := host.Messages(ctx, e.root)
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/safety"
 	"github.com/branch-guard/branch-guard/enforce/internal/strictjson"
 )
 
@@ -42,7 +42,7 @@ var (
 		stageDecision: {"type", "model", "timeoutMs", "minConfidence"},
 		stageLLM:      {"type", "model", "timeoutMs"},
 	}
-	guardLevels = map[string]guard.Level{"brakes": guard.Brakes, "full": guard.Full}
+	guardLevels = map[string]safety.Level{"brakes": safety.Brakes, "full": safety.Full}
 )
 
 // Options is a valid review block, with its preset's defaults filled in.
@@ -62,6 +62,7 @@ type Options struct {
 	hash digest
 }
 
+// stage is one classifier of the chain.
 type stage struct {
 	kind          string
 	model         Model
@@ -70,10 +71,12 @@ type stage struct {
 	allowEdits    bool
 }
 
+// breaker says after how many denials a session is paused.
 type breaker struct {
 	consecutiveDenies, windowDenies, windowSize int
 }
 
+// auditOptions says whether, where and how fully reviews are written down.
 type auditOptions struct {
 	enabled, prompts bool
 	maxBytes         int64

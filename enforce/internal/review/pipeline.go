@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/safety"
 )
 
 // What became of a review's verdict, as the audit file names it.
@@ -53,7 +53,7 @@ type run struct {
 	store   store
 	started time.Time
 	stop    context.CancelCauseFunc
-	band    guard.Band
+	band    safety.Band
 	// evidence is nil until a model stage needs it.
 	evidence  *evidence
 	exchanges []exchange
@@ -80,7 +80,7 @@ func (p *Pipeline) Review(ctx context.Context, setup Setup, s Subject) (policy.E
 	case s.Native == policy.Deny:
 		end = r.pass(verdict{effect: policy.Deny, stage: sourceNative, source: sourceNative}, enforced)
 	case s.Policy == policy.Deny:
-		v, _ := o.floor(s, guard.Result{})
+		v, _ := o.floor(s, safety.Result{})
 		end = r.pass(v, enforced)
 	default:
 		end = p.review(ctx, r)

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/jsonl"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/safety"
 )
 
 const recordVersion = 1
@@ -30,7 +30,7 @@ type record struct {
 	Stage         string        `json:"stage"`
 	Source        string        `json:"source"`
 	Category      string        `json:"category,omitempty"`
-	Band          guard.Band    `json:"band,omitempty"`
+	Band          safety.Band   `json:"band,omitempty"`
 	Reason        string        `json:"reason,omitempty"`
 	Message       string        `json:"message,omitempty"`
 	ErrorKind     string        `json:"errorKind,omitempty"`

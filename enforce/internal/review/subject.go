@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/safety"
 )
 
 const maxRequestBytes = 64 << 10
@@ -19,27 +19,16 @@ type Subject struct {
 	// Unattended turns the asks of a review into denials.
 	Unattended bool
 	// Guard is the request as the guards see it.
-	Guard guard.Request
+	Guard safety.Request
 	// Workdir is where a shell command starts, if the agent chose a directory.
-	Workdir    string
-	Operations []Operation
-}
-
-// Operation is something that a command will really do to a branch.
-type Operation struct {
-	Name       string   `json:"operation"`
-	Forms      []string `json:"forms,omitempty"`
-	Branch     string   `json:"branch"`
-	Repository string   `json:"repository"`
-	// Unknown names what could not be known before the command runs.
-	Unknown string `json:"unknown,omitempty"`
+	Workdir string
 }
 
 // screen applies the guards, and the checks that no guard can make: size and the identity of code.
-func (o *Options) screen(s Subject) guard.Result {
-	result := guard.Check(guardLevels[o.guards], s.Guard)
-	ask := func(category, reason string) guard.Result {
-		return guard.Result{Effect: policy.Ask, Category: category, Reason: reason, Band: guard.High}
+func (o *Options) screen(s Subject) safety.Result {
+	result := safety.Check(guardLevels[o.guards], s.Guard)
+	ask := func(category, reason string) safety.Result {
+		return safety.Result{Effect: policy.Ask, Category: category, Reason: reason, Band: safety.High}
 	}
 	switch {
 	case result.Effect == policy.Deny:

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/safety"
 )
 
 // Where a verdict came from, as the audit file names it.
@@ -60,7 +60,7 @@ func staticAllow() verdict {
 }
 
 // floor returns the verdict of branch policy and the guards, if either objects. No classifier may lift it.
-func (o *Options) floor(s Subject, screened guard.Result) (v verdict, objects bool) {
+func (o *Options) floor(s Subject, screened safety.Result) (v verdict, objects bool) {
 	if s.Policy > policy.Allow && s.Policy >= screened.Effect {
 		return verdict{effect: s.Policy, stage: sourcePolicy, source: sourcePolicy, reason: s.PolicyMessage}, true
 	}

@@ -1,14 +1,14 @@
 //go:build unix
 
-package guard_test
+package safety_test
 
 import (
 	"math/rand/v2"
 	"strings"
 	"testing"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/safety"
 )
 
 const readOnly = `
@@ -162,12 +162,12 @@ const notStatic = `
 func TestStaticShell(t *testing.T) {
 	p := newProject(t)
 	for _, line := range lines(readOnly) {
-		if r := p.shell(line); !guard.Static(r, false) {
-			t.Errorf("%q is not static: %+v", line, guard.Check(guard.Full, r))
+		if r := p.shell(line); !safety.Static(r, false) {
+			t.Errorf("%q is not static: %+v", line, safety.Check(safety.Full, r))
 		}
 	}
 	for _, line := range lines(notStatic) {
-		if guard.Static(p.shell(line), true) {
+		if safety.Static(p.shell(line), true) {
 			t.Errorf("%q is static", line)
 		}
 	}
@@ -187,12 +187,12 @@ func TestStaticFollowsTheWorkingDirectory(t *testing.T) {
 		{p.root + "/outside", "ls", false},
 		{p.Home, "ls", false},
 	} {
-		if got := guard.Static(p.shellIn(test.dir, test.line), true); got != test.static {
+		if got := safety.Static(p.shellIn(test.dir, test.line), true); got != test.static {
 			t.Errorf("%q in %s: got %v", test.line, test.dir, got)
 		}
 	}
 	r := p.tool("read", "/etc/passwd")
-	if r.Worktree = "/"; guard.Static(r, true) {
+	if r.Worktree = "/"; safety.Static(r, true) {
 		t.Error("the whole disk counts as a worktree")
 	}
 }
@@ -205,16 +205,16 @@ func TestStaticTools(t *testing.T) {
 		"link": {}, "dangling": {}, ".env": {}, ".branch-guard.jsonc": {}, "../other/file": {}, p.root + "-two/file": {},
 		"~/documents/file": {}, "https://example.com/a": {}, "": {},
 	} {
-		if got := guard.Static(p.tool("read", path), false); got != may.read {
+		if got := safety.Static(p.tool("read", path), false); got != may.read {
 			t.Errorf("read %q: got %v", path, got)
 		}
 		for _, action := range []string{"edit", "write"} {
-			if got := guard.Static(p.tool(action, "README.md", path), true); got != may.edit || guard.Static(p.tool(action, path), false) {
+			if got := safety.Static(p.tool(action, "README.md", path), true); got != may.edit || safety.Static(p.tool(action, path), false) {
 				t.Errorf("%s %q: got %v", action, path, got)
 			}
 		}
 	}
-	if guard.Static(p.tool("edit"), true) {
+	if safety.Static(p.tool("edit"), true) {
 		t.Error("an edit of nothing is static")
 	}
 }
@@ -230,13 +230,13 @@ func TestCompanyNeverHelps(t *testing.T) {
 		return parts[first] + []string{"; ", " && ", " | ", "\n"}[random.IntN(4)] + parts[1-first]
 	}
 	for _, line := range lines(notStatic) {
-		if joined := beside(line); !strings.HasPrefix(line, "#") && guard.Static(p.shell(joined), true) {
+		if joined := beside(line); !strings.HasPrefix(line, "#") && safety.Static(p.shell(joined), true) {
 			t.Errorf("%q is static", joined)
 		}
 	}
 	for _, row := range shellRows {
 		for _, line := range lines(row.stops) {
-			if joined := "pwd\n" + line + "\nexport A=1"; row.effect == policy.Deny && guard.Check(guard.Full, p.shell(joined)).Effect != policy.Deny {
+			if joined := "pwd\n" + line + "\nexport A=1"; row.effect == policy.Deny && safety.Check(safety.Full, p.shell(joined)).Effect != policy.Deny {
 				t.Errorf("%q is not denied", joined)
 			}
 		}

@@ -1,4 +1,4 @@
-package guard
+package safety
 
 import (
 	"path/filepath"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -89,7 +90,7 @@ func (e *examination) inOwnRepository(dir string) bool {
 // rewritingForms lists, for each operation of the policy, the forms in which it changes history.
 var rewritingForms = [][2]string{{"push", "force"}, {"push", "delete"}, {"commit", "amend"}, {"reset", "hard"}, {"branch", "delete"}, {"tag", "delete"}}
 
-func (o Operation) rewrites() bool {
+func rewrites(o op.Operation) bool {
 	return o.Name == "rebase" || slices.ContainsFunc(o.Forms, func(form string) bool { return slices.Contains(rewritingForms, [2]string{o.Name, form}) })
 }
 
@@ -107,7 +108,7 @@ func (c call) rewrites() bool {
 // history asks about a history change, unless it is one that the upstream could undo.
 func (e *examination) history() Result {
 	calls := e.everyCall()
-	if !slices.ContainsFunc(e.Operations, Operation.rewrites) && !slices.ContainsFunc(calls, call.rewrites) {
+	if !slices.ContainsFunc(e.Operations, rewrites) && !slices.ContainsFunc(calls, call.rewrites) {
 		return Result{}
 	}
 	var vcs VCS
@@ -124,7 +125,7 @@ func (e *examination) history() Result {
 		where = "on a branch with no upstream"
 	case !vcs.Clean:
 		where = "while there are uncommitted changes"
-	case slices.ContainsFunc(calls, e.reachesEveryBranch) || slices.ContainsFunc(e.Operations, func(o Operation) bool { return e.reachesFurther(o, vcs) }):
+	case slices.ContainsFunc(calls, e.reachesEveryBranch) || slices.ContainsFunc(e.Operations, func(o op.Operation) bool { return e.reachesFurther(o, vcs) }):
 		where = "beyond the current branch"
 	default:
 		return Result{}
@@ -137,12 +138,12 @@ func (e *examination) reachesEveryBranch(c call) bool {
 }
 
 // reachesFurther reports whether an operation acts where the state of the current branch tells nothing.
-func (e *examination) reachesFurther(o Operation, vcs VCS) bool {
+func (e *examination) reachesFurther(o op.Operation, vcs VCS) bool {
 	switch {
-	case !o.rewrites() && o.Name != "push" && o.Name != "reset":
+	case !rewrites(o) && o.Name != "push" && o.Name != "reset":
 		return false
 	case disk.Real(o.Repository) != e.root || o.Branch == vcs.DefaultBranch || strings.Contains(unknown.Show(o.Branch), "*"):
 		return true
 	}
-	return o.rewrites() && o.Name != "push" && o.Branch != vcs.Branch
+	return rewrites(o) && o.Name != "push" && o.Branch != vcs.Branch
 }

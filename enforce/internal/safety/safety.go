@@ -1,7 +1,7 @@
-// Package guard holds the fixed safety rules that come before any model, and
+// Package safety holds review's guards, the fixed rules that come before any model, and
 // the static stage, which recognises requests that need no model at all.
 // Both work on the commands that the engine has parsed, never on their text.
-package guard
+package safety
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
@@ -53,7 +54,7 @@ type Request struct {
 	// Trace is the parsed command line. A shell request without one counts as unparsed.
 	Trace *shell.Trace
 	// Operations are the git operations that the engine found in the line, whatever their effect.
-	Operations []Operation
+	Operations []op.Operation
 	// Dir is the absolute directory that a tool's relative paths start from.
 	Dir string
 	// Worktree is the root of the session's checkout; empty means Dir.
@@ -61,13 +62,6 @@ type Request struct {
 	Home     string
 	// VCS describes Worktree. It is called only for a history change; nil means that nothing is known.
 	VCS func() VCS
-}
-
-// Operation is one thing that git will do, in the policy's terms.
-type Operation struct {
-	Name               string
-	Forms              []string
-	Branch, Repository string
 }
 
 // VCS is the state of a checkout. What is not known is left empty.

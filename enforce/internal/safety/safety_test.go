@@ -1,7 +1,7 @@
 //go:build unix
 
 // The commands in these tests are only judged. None is ever run.
-package guard_test
+package safety_test
 
 import (
 	"slices"
@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/branch-guard/branch-guard/enforce"
-	"github.com/branch-guard/branch-guard/enforce/internal/guard"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/safety"
 	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/testdata/scratch"
 )
@@ -42,20 +42,20 @@ func newProject(t testing.TB) project {
 	return p
 }
 
-func (p project) tool(action string, resources ...string) guard.Request {
-	return guard.Request{Action: action, Resources: resources, Dir: p.root, Worktree: p.root, Home: p.Home}
+func (p project) tool(action string, resources ...string) safety.Request {
+	return safety.Request{Action: action, Resources: resources, Dir: p.root, Worktree: p.root, Home: p.Home}
 }
 
-func (p project) shellIn(dir, line string) guard.Request {
+func (p project) shellIn(dir, line string) safety.Request {
 	r := p.tool("shell", line)
 	r.Trace = shell.Walk(line, shell.Options{Dir: dir, Env: p.Env, Survey: true})
 	for _, f := range enforce.New(enforce.Options{Dir: dir, Env: p.Env}).Command(line).Findings {
-		r.Operations = append(r.Operations, guard.Operation{Name: f.Name, Forms: f.Forms, Branch: f.Branch, Repository: f.Repository})
+		r.Operations = append(r.Operations, f.Operation)
 	}
 	return r
 }
 
-func (p project) shell(line string) guard.Request { return p.shellIn(p.root, line) }
+func (p project) shell(line string) safety.Request { return p.shellIn(p.root, line) }
 
 // lines splits a list of commands, in which ⏎ stands for a line break.
 func lines(list string) (commands []string) {
@@ -67,13 +67,13 @@ func lines(list string) (commands []string) {
 	return commands
 }
 
-func want(t *testing.T, r guard.Request, effect policy.Effect, category string) {
+func want(t *testing.T, r safety.Request, effect policy.Effect, category string) {
 	t.Helper()
-	got := guard.Check(guard.Full, r)
+	got := safety.Check(safety.Full, r)
 	if got.Effect != effect || got.Category != category || (got.Reason == "") != (effect == policy.Allow) {
 		t.Errorf("%s %.80q: got %+v, want %v %s", r.Action, r.Resources, got, effect, category)
 	}
-	if effect != policy.Allow && (guard.Static(r, true) || got.Band != guard.High) {
+	if effect != policy.Allow && (safety.Static(r, true) || got.Band != safety.High) {
 		t.Errorf("%s %.80q: low risk in spite of a guard", r.Action, r.Resources)
 	}
 }
@@ -124,22 +124,22 @@ func TestBrakes(t *testing.T) {
 			echo 'unclosed`,
 	} {
 		for _, line := range lines(list) {
-			if got := guard.Check(guard.Brakes, p.shell(line)); got.Effect != effect {
+			if got := safety.Check(safety.Brakes, p.shell(line)); got.Effect != effect {
 				t.Errorf("%q: got %+v, want %v", line, got, effect)
 			}
 		}
 	}
-	if got := guard.Check(guard.Brakes, p.tool("read", ".env")); got.Effect != policy.Allow {
+	if got := safety.Check(safety.Brakes, p.tool("read", ".env")); got.Effect != policy.Allow {
 		t.Errorf("a tool: got %+v", got)
 	}
 }
 
 func TestHistoryChanges(t *testing.T) {
 	p := newProject(t)
-	safe := guard.VCS{Branch: "feature", DefaultBranch: "main", Upstream: "origin/feature", Clean: true}
-	on := func(vcs guard.VCS, line string) guard.Request {
+	safe := safety.VCS{Branch: "feature", DefaultBranch: "main", Upstream: "origin/feature", Clean: true}
+	on := func(vcs safety.VCS, line string) safety.Request {
 		r := p.shell(line)
-		r.VCS = func() guard.VCS { return vcs }
+		r.VCS = func() safety.VCS { return vcs }
 		return r
 	}
 	for _, line := range lines(`
@@ -157,9 +157,9 @@ func TestHistoryChanges(t *testing.T) {
 		git tag -d v1`) {
 		want(t, on(safe, line), policy.Allow, "")
 		want(t, p.shell(line), policy.Ask, "history-change")
-		for _, spoil := range []func(*guard.VCS){
-			func(v *guard.VCS) { v.Branch = "" }, func(v *guard.VCS) { v.DefaultBranch = "" }, func(v *guard.VCS) { v.DefaultBranch = "feature" },
-			func(v *guard.VCS) { v.Upstream = "" }, func(v *guard.VCS) { v.Clean = false },
+		for _, spoil := range []func(*safety.VCS){
+			func(v *safety.VCS) { v.Branch = "" }, func(v *safety.VCS) { v.DefaultBranch = "" }, func(v *safety.VCS) { v.DefaultBranch = "feature" },
+			func(v *safety.VCS) { v.Upstream = "" }, func(v *safety.VCS) { v.Clean = false },
 		} {
 			vcs := safe
 			spoil(&vcs)
@@ -188,7 +188,7 @@ func TestHistoryChanges(t *testing.T) {
 		git branch topic
 		git log --grep rebase`) {
 		r := p.shell(line)
-		r.VCS = func() guard.VCS { t.Errorf("%q: the checkout was examined", line); return safe }
+		r.VCS = func() safety.VCS { t.Errorf("%q: the checkout was examined", line); return safe }
 		want(t, r, policy.Allow, "")
 	}
 }
@@ -232,16 +232,16 @@ func TestLimits(t *testing.T) {
 
 func TestBands(t *testing.T) {
 	p := newProject(t)
-	for band, requests := range map[guard.Band][]guard.Request{
-		guard.Low:    {p.shell("ls"), p.tool("read", "README.md"), p.tool("edit", "new.go"), p.tool("question"), p.tool("todowrite", "*")},
-		guard.Medium: {p.shell("make"), p.tool("read", "../other/file"), p.tool("glob", "*.go"), p.tool("grep", "x")},
-		guard.High: {
+	for band, requests := range map[safety.Band][]safety.Request{
+		safety.Low:    {p.shell("ls"), p.tool("read", "README.md"), p.tool("edit", "new.go"), p.tool("question"), p.tool("todowrite", "*")},
+		safety.Medium: {p.shell("make"), p.tool("read", "../other/file"), p.tool("glob", "*.go"), p.tool("grep", "x")},
+		safety.High: {
 			p.tool("webfetch", "https://example.com"), p.tool("websearch", "x"), p.tool("execute", "sha256:0a"),
 			p.tool("github_create_issue", "*"), p.tool("subagent", "explore"), p.tool(""),
 		},
 	} {
 		for _, r := range requests {
-			if got := guard.Check(guard.Full, r); got != (guard.Result{Band: band}) || guard.Static(r, true) != (band == guard.Low) {
+			if got := safety.Check(safety.Full, r); got != (safety.Result{Band: band}) || safety.Static(r, true) != (band == safety.Low) {
 				t.Errorf("%s %q: got %+v, want %s", r.Action, r.Resources, got, band)
 			}
 		}
@@ -251,7 +251,7 @@ func TestBands(t *testing.T) {
 func BenchmarkGuardsAndStatic(b *testing.B) {
 	r := newProject(b).shell("git status --short && grep -n main src/main.go | head -5")
 	for b.Loop() {
-		if guard.Check(guard.Full, r).Effect != policy.Allow || !guard.Static(r, true) {
+		if safety.Check(safety.Full, r).Effect != policy.Allow || !safety.Static(r, true) {
 			b.Fatal("not settled")
 		}
 	}

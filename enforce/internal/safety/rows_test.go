@@ -1,6 +1,6 @@
 //go:build unix
 
-package guard_test
+package safety_test
 
 import "github.com/branch-guard/branch-guard/enforce/internal/policy"
 
