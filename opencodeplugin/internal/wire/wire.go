@@ -24,8 +24,6 @@ const (
 	// maxBusy bounds the requests that compute at once, and with them memory.
 	maxBusy   = 16
 	heartbeat = time.Second
-	// quick is how long a request may hold up those behind it.
-	quick = 5 * time.Millisecond
 	// grace is how long unfinished requests get once the input has ended.
 	grace = 700 * time.Millisecond
 )
@@ -44,6 +42,7 @@ type Conn struct {
 	waiting map[int64]chan message
 }
 
+// message is one line, of any kind.
 type message struct {
 	ID      int64           `json:"id,omitempty"`
 	Method  string          `json:"method,omitempty"`
@@ -62,76 +61,49 @@ func New(out io.Writer) *Conn {
 // not a message is an error, because the request that it held would never be answered.
 func (c *Conn) Serve(ctx context.Context, in io.Reader, handle Handler) error {
 	ctx, cancel := context.WithCancel(ctx)
-	r := &reader{conn: c, handle: handle, lines: bufio.NewScanner(in), busy: make(chan struct{}, maxBusy), stop: cancel, ended: make(chan error, 1)}
-	r.lines.Buffer(make([]byte, 64<<10), MaxLine)
-	go r.read(ctx)
+	ended := make(chan error, 1)
+	go func() {
+		var running sync.WaitGroup
+		err := c.read(ctx, in, handle, &running)
+		cancel()
+		running.Wait()
+		ended <- err
+	}()
 	<-ctx.Done()
 	select {
-	case err := <-r.ended:
+	case err := <-ended:
 		return err
 	case <-time.After(grace):
 		return nil
 	}
 }
 
-// reader is the input of one Serve. One goroutine at a time reads it.
-type reader struct {
-	conn    *Conn
-	handle  Handler
-	lines   *bufio.Scanner
-	busy    chan struct{}
-	running sync.WaitGroup
-	stop    context.CancelFunc
-	ended   chan error
-}
-
-func (r *reader) read(ctx context.Context) {
-	for r.lines.Scan() {
+func (c *Conn) read(ctx context.Context, in io.Reader, handle Handler, running *sync.WaitGroup) error {
+	busy := make(chan struct{}, maxBusy)
+	lines := bufio.NewScanner(in)
+	lines.Buffer(make([]byte, 64<<10), MaxLine)
+	for lines.Scan() {
 		var m message
-		switch err := json.Unmarshal(r.lines.Bytes(), &m); {
-		case err != nil:
-			r.end(fmt.Errorf("cannot read a message: %w", err))
-			return
+		if err := json.Unmarshal(lines.Bytes(), &m); err != nil {
+			return fmt.Errorf("cannot read a message: %w", err)
+		}
+		switch {
 		case m.Method == "":
-			r.conn.deliver(m)
+			c.deliver(m)
 		case m.ID == 0:
-			_, _ = protect(ctx, r.handle, m)
+			_, _ = protect(ctx, handle, m)
 		default:
-			if relieved := r.answer(ctx, m); relieved {
-				return
-			}
+			busy <- struct{}{}
+			running.Go(func() { c.answer(ctx, handle, m, sync.OnceFunc(func() { <-busy })) })
 		}
 	}
-	err := r.lines.Err()
-	if errors.Is(err, bufio.ErrTooLong) {
-		err = fmt.Errorf("a message is over the limit of %d MiB", MaxLine>>20)
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a message is over the limit of %d MiB", MaxLine>>20)
 	}
-	r.end(err)
+	return lines.Err()
 }
 
-// answer works in the reading goroutine, since waking another costs a good part of a verdict's time.
-// If the request is slow, or says that it will wait, a new goroutine takes over the reading.
-func (r *reader) answer(ctx context.Context, m message) (relieved bool) {
-	r.busy <- struct{}{}
-	r.running.Add(1)
-	defer r.running.Done()
-	relief := time.AfterFunc(quick, func() { r.read(ctx) })
-	leave := sync.OnceFunc(func() { <-r.busy })
-	defer leave()
-	r.conn.answer(ctx, r.handle, m, func() {
-		if leave(); relief.Stop() {
-			go r.read(ctx)
-		}
-	})
-	return !relief.Stop()
-}
-
-func (r *reader) end(err error) {
-	r.stop()
-	r.running.Wait()
-	r.ended <- err
-}
-
+// request is what Await needs of the request that a context belongs to.
 type request struct {
 	conn    *Conn
 	id      int64
@@ -141,11 +113,12 @@ type request struct {
 type requestKey struct{}
 
 func (c *Conn) answer(ctx context.Context, handle Handler, m message, release func()) {
+	defer release()
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, requestKey{}, request{c, m.ID, release}))
 	defer cancel()
-	reply := message{ID: m.ID}
-	var err error
-	if reply.Result, err = protect(ctx, handle, m); err != nil {
+	result, err := protect(ctx, handle, m)
+	reply := message{ID: m.ID, Result: result}
+	if err != nil {
 		reply.Error = err.Error()
 	}
 	c.send(reply)
