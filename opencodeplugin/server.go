@@ -22,7 +22,7 @@ import (
 // The messages are private to this package and the relay of the same release.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, env []string) error {
 	conn := wire.New(out)
-	s := &server{env: env, reviewer: enforce.NewReviewer(host{conn})}
+	s := &server{env: env, reviewer: enforce.NewReviewer(host{conn.Call, conn})}
 	defer s.asks.wait()
 	defer s.grants.endAll()
 	return conn.Serve(ctx, in, s.handle)

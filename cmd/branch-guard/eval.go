@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/opencodeplugin"
 )
 
 func evalCommand() *cli.Command {
@@ -51,7 +52,7 @@ func runEval(c *cli.Context) error {
 	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt)
 	defer stop()
 	grades := map[string]int{}
-	err = g.EvaluateReview(ctx, openCodeModels{program, dir, os.Environ()}, func(trial enforce.ReviewTrial) {
+	err = g.EvaluateReview(ctx, opencodeplugin.Models(program, dir, os.Environ()), func(trial enforce.ReviewTrial) {
 		grades[trial.Grade]++
 		printTrial(c.App.Writer, trial, c.Bool("json"))
 	})

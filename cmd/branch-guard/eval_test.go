@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/opencodeplugin"
 	"github.com/branch-guard/branch-guard/testdata/scratch"
 )
 
@@ -16,9 +17,9 @@ func TestEvalReachesModelsThroughRealOpenCode(t *testing.T) {
 	scripted := box.OpenCode(nil).Model
 	scripted.OnGenerate(func(_ context.Context, prompt string) string { return "heard " + prompt })
 	scripted.OnDecide(func(string) map[string]float64 { return map[string]float64{"allow": 0.1, "ask": 0.2, "deny": 0.7} })
-	models := openCodeModels{scratch.OpenCodeBinary(t), box.Root, append([]string{
+	models := opencodeplugin.Models(scratch.OpenCodeBinary(t), box.Root, append([]string{
 		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_FREE_MODELS=1", "DO_NOT_TRACK=1",
-	}, box.Env...)}
+	}, box.Env...))
 
 	const prompt = "'$(x)' \"y\"\n"
 	if reply, err := models.Generate(t.Context(), enforce.ReviewModel{Provider: "mock", ID: "m"}, prompt); err != nil || reply != "heard "+prompt {
