@@ -67,6 +67,8 @@ type Files interface {
 	Changes(change Write)
 	// Touch records that the program changes files in ways that are not followed.
 	Touch()
+	// Touched reports whether any program has done so.
+	Touched() bool
 }
 
 // Status is what is known of a program's exit status.

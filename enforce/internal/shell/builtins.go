@@ -14,7 +14,7 @@ import (
 )
 
 // builtin returns the shell's own command of that name, or nil.
-func builtin(name string) func(*Process) proc.Status {
+func builtin(name string) func(*process) proc.Status {
 	switch name {
 	case "cd", "chdir":
 		return cd
@@ -60,22 +60,22 @@ func builtin(name string) func(*Process) proc.Status {
 	return nil
 }
 
-func succeed(*Process) proc.Status { return proc.Success }
+func succeed(*process) proc.Status { return proc.Success }
 
 // operands returns the arguments after an optional --.
-func (p *Process) operands() []string {
+func (p *process) operands() []string {
 	if len(p.Args) > 1 && p.Args[1] == "--" {
 		return p.Args[2:]
 	}
 	return p.Args[1:]
 }
 
-func evalWords(p *Process) proc.Status {
+func evalWords(p *process) proc.Status {
 	return p.become(p.w.eval(strings.Join(p.operands(), " "), p.state))
 }
 
 // precommand runs its operands without looking for a function of that name.
-func precommand(p *Process) proc.Status {
+func precommand(p *process) proc.Status {
 	parsed := getopt.Spec("+p v V").Parse(p.Args[1:])
 	if parsed.Has("v", "V") {
 		return which(p)
@@ -83,16 +83,17 @@ func precommand(p *Process) proc.Status {
 	if len(parsed.Operands) == 0 {
 		return proc.Success
 	}
-	inner := &Process{Args: parsed.Operands, state: p.state, w: p.w, stmt: p.stmt, wrappers: append(slices.Clip(p.wrappers), p.Args[0])}
+	inner := &process{Args: parsed.Operands, state: p.state, w: p.w, stmt: p.stmt, wrappers: append(slices.Clip(p.wrappers), p.Args[0])}
 	return p.become(p.w.nested(0, p.state, func() []state { return p.w.builtinOrProgram(inner) }))
 }
 
-func execReplacing(p *Process) proc.Status {
+func execReplacing(p *process) proc.Status {
 	parsed := getopt.Spec("+a= c l").Parse(p.Args[1:])
 	if len(parsed.Operands) == 0 {
 		return proc.Success
 	}
-	if p.name = "exec"; parsed.Has("c") {
+	p.name = "exec"
+	if parsed.Has("c") {
 		p.w.clearEnvironment(&p.scope)
 	}
 	states := p.exec(parsed.Operands)
@@ -102,7 +103,7 @@ func execReplacing(p *Process) proc.Status {
 	return p.become(states)
 }
 
-func leave(p *Process) proc.Status {
+func leave(p *process) proc.Status {
 	operand := append(slices.Clip(p.operands()), "")[0]
 	number, err := strconv.Atoi(operand)
 	switch p.Args[0] {
@@ -161,14 +162,15 @@ func (s *scope) shellOptions(args []string) (rest []string, letters string) {
 	return args, letters
 }
 
-func set(p *Process) proc.Status {
+func set(p *process) proc.Status {
 	if p.Args[0] != "set" {
 		for _, name := range p.Args[1:] {
 			p.turn(settingNames[name], p.Args[0] == "setopt" || slices.Contains(p.Args, "-s"))
 		}
 		return proc.Success
 	}
-	if rest, _ := p.shellOptions(p.Args[1:]); len(rest) > 0 {
+	rest, _ := p.shellOptions(p.Args[1:])
+	if len(rest) > 0 {
 		if rest[0] == "--" || rest[0] == "-" {
 			rest = rest[1:]
 		}
@@ -177,7 +179,7 @@ func set(p *Process) proc.Status {
 	return proc.Success
 }
 
-func shift(p *Process) proc.Status {
+func shift(p *process) proc.Status {
 	params := *p.params
 	count, err := strconv.Atoi(append(slices.Clip(p.operands()), "1")[0])
 	switch {
@@ -192,7 +194,7 @@ func shift(p *Process) proc.Status {
 	return proc.Success
 }
 
-func unset(p *Process) proc.Status {
+func unset(p *process) proc.Status {
 	parsed := getopt.Spec("+f v n").Parse(p.Args[1:])
 	for _, name := range parsed.Operands {
 		switch {
@@ -208,7 +210,7 @@ func unset(p *Process) proc.Status {
 }
 
 // declare is reached through command, builtin or an expansion. The parser gives the usual spelling a node of its own.
-func declare(p *Process) proc.Status {
+func declare(p *process) proc.Status {
 	d := declarer{kind: p.Args[0]}
 	for _, word := range p.Args[1:] {
 		d.word(p.w, &p.state, word)
@@ -216,7 +218,7 @@ func declare(p *Process) proc.Status {
 	return proc.Success
 }
 
-func read(p *Process) proc.Status {
+func read(p *process) proc.Status {
 	parsed := getopt.Spec("+a= d= i= n= N= p= t= u= r s e").Parse(p.Args[1:])
 	line, rest, complete := strings.Cut(p.input, cmp.Or(parsed.Value("d"), "\n"))
 	status := proc.StatusOf(complete)
@@ -247,7 +249,7 @@ func read(p *Process) proc.Status {
 	return status
 }
 
-func mapfile(p *Process) proc.Status {
+func mapfile(p *process) proc.Status {
 	parsed := getopt.Spec("+d= n= O= s= u= C= c= t").Parse(p.Args[1:])
 	lines := strings.FieldsFunc(p.Input(), func(r rune) bool { return r == '\n' })
 	if parsed.Has("d", "n", "O", "s", "u") {
@@ -257,7 +259,7 @@ func mapfile(p *Process) proc.Status {
 	return proc.Success
 }
 
-func getopts(p *Process) proc.Status {
+func getopts(p *process) proc.Status {
 	if len(p.Args) < 3 {
 		return proc.Failure
 	}
@@ -272,7 +274,7 @@ func getopts(p *Process) proc.Status {
 	return proc.Either
 }
 
-func setTrap(p *Process) proc.Status {
+func setTrap(p *process) proc.Status {
 	args := p.operands()
 	if len(args) == 1 {
 		args = []string{"-", args[0]}
@@ -281,7 +283,8 @@ func setTrap(p *Process) proc.Status {
 		return proc.Success
 	}
 	for _, signal := range args[1:] {
-		if signal = strings.TrimPrefix(strings.ToUpper(signal), "SIG"); signal == "0" {
+		signal = strings.TrimPrefix(strings.ToUpper(signal), "SIG")
+		if signal == "0" {
 			signal = "EXIT"
 		}
 		p.traps = p.traps.push(trap{signal, strings.TrimPrefix(args[0], "-")})
@@ -294,14 +297,14 @@ func setTrap(p *Process) proc.Status {
 }
 
 // hash -p gives a program another name, much as an alias does.
-func hash(p *Process) proc.Status {
+func hash(p *process) proc.Status {
 	if parsed := getopt.Spec("+p=").Parse(p.Args[1:]); parsed.Has("p") {
 		p.aliases = p.aliases.Set(parsed.Operand(0), alias{text: proc.Quote(parsed.Value("p"))})
 	}
 	return proc.Presumed
 }
 
-func setAlias(p *Process) proc.Status {
+func setAlias(p *process) proc.Status {
 	for _, definition := range p.operands() {
 		if name, text, ok := strings.Cut(definition, "="); ok {
 			p.aliases = p.aliases.Set(name, alias{text, p.stmt.Position.Line()})

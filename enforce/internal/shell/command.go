@@ -10,6 +10,7 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
+// alias is the text that a name stands for, and the line that defined it.
 type alias struct {
 	text string
 	line uint
@@ -35,7 +36,7 @@ func (w *walker) simple(stmt *syntax.Stmt, args []string, s state) []state {
 		w.assignment(a, &s)
 		s.export(a.Name.Value, w.variable(&s.scope, a.Name.Value).value)
 	}
-	states := w.dispatch(&Process{state: s, Args: args, w: w, stmt: stmt})
+	states := w.dispatch(&process{state: s, Args: args, w: w, stmt: stmt})
 	for i := range states {
 		for _, variable := range slices.Backward(saved) {
 			states[i].restore(variable)
@@ -45,7 +46,7 @@ func (w *walker) simple(stmt *syntax.Stmt, args []string, s state) []state {
 }
 
 // dispatch looks a name up as the shell does: alias, function, builtin, program.
-func (w *walker) dispatch(p *Process) []state {
+func (w *walker) dispatch(p *process) []state {
 	name := p.Args[0]
 	if text, ok := p.aliasText(); ok {
 		p.aliases = p.aliases.Set(name, alias{})
@@ -64,13 +65,13 @@ func (w *walker) dispatch(p *Process) []state {
 
 // aliasText returns what the command's name stands for. A shell expands aliases only
 // on later lines, and bash only when told to; in doubt, an alias never hides git.
-func (p *Process) aliasText() (string, bool) {
+func (p *process) aliasText() (string, bool) {
 	a, _ := p.aliases.Get(p.Args[0])
 	expands := p.has(expandAliases) && a.line != p.stmt.Position.Line()
 	return a.text, a.text != "" && (expands || p.Args[0] != "git")
 }
 
-func (w *walker) builtinOrProgram(p *Process) []state {
+func (w *walker) builtinOrProgram(p *process) []state {
 	if run := builtin(p.Args[0]); run != nil {
 		w.record(p)
 		return p.end(run(p))
@@ -84,7 +85,7 @@ func (w *walker) builtinOrProgram(p *Process) []state {
 }
 
 // external runs a program, which cannot change the shell.
-func (w *walker) external(p *Process) []state {
+func (w *walker) external(p *process) []state {
 	outer := p.scope
 	if strings.HasPrefix(p.Args[0], "=") {
 		p.Args = slices.Concat([]string{strings.TrimPrefix(p.Args[0], "=")}, p.Args[1:]) // zsh's =git is its path
@@ -97,27 +98,32 @@ func (w *walker) external(p *Process) []state {
 	return join(states)
 }
 
-func (w *walker) program(p *Process) proc.Status {
+// program finds out what a program is: a script, one that the caller or our tables know, or else one that we cannot see into.
+func (w *walker) program(p *process) proc.Status {
 	p.name = programName(p.Args[0])
 	if strings.Contains(p.Args[0], "/") {
-		if status, isScript := p.runFile(p.Args[0]); isScript {
-			return status
+		if interpreter := p.interpreter(p.Args[0]); interpreter != nil {
+			return p.runScript(interpreter, p.Args[0])
+		}
+		if p.isGit(p.Args[0]) {
+			p.name = "git"
 		}
 	}
 	if w.Program != nil {
-		if status, known := w.Program(p); known {
+		status, known := w.Program(p)
+		if known {
 			return status
 		}
 	}
 	if run := tool(p.name); run != nil {
 		return run(p)
 	}
-	if status, known := p.unwrap(); known {
-		return status
+	if row, args, ok := findWrapper(p.name, p.Args[1:]); ok {
+		return p.unwrap(row, args)
 	}
 	if path := p.LookPath(p.Args[0]); path != "" && p.mayRunGit(path) {
-		if status, isScript := p.runFile(path); isScript {
-			return status
+		if interpreter := p.interpreter(path); interpreter != nil {
+			return p.runScript(interpreter, path)
 		}
 	}
 	if p.Args[0] == unknown.Words && len(p.Args) > 1 {
@@ -128,10 +134,11 @@ func (w *walker) program(p *Process) proc.Status {
 }
 
 // record lists a command, and pays for reading its arguments.
-func (w *walker) record(p *Process) {
+func (w *walker) record(p *process) {
 	for _, arg := range p.Args {
 		// Each letter of a cluster is looked up.
-		if w.spendOn(arg); strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") {
+		w.spendOn(arg)
+		if strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") {
 			w.spend(len(arg) / 2)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // numericTests gives, for each operator, the results of cmp.Compare that satisfy it.
 var numericTests = map[string][]int{"-eq": {0}, "-ne": {-1, 1}, "-lt": {-1}, "-le": {-1, 0}, "-gt": {1}, "-ge": {0, 1}}
 
-func test(p *Process) proc.Status {
+func test(p *process) proc.Status {
 	args := p.Args[1:]
 	if p.Args[0] == "[" && len(args) > 0 {
 		args = args[:len(args)-1]
@@ -96,7 +96,8 @@ func (w *walker) extendedBinary(expr *syntax.BinaryTest, s *state) proc.Status {
 		if first == decisive {
 			return first
 		}
-		if second := w.extendedTest(expr.Y, s); second == decisive || first != proc.Either {
+		second := w.extendedTest(expr.Y, s)
+		if second == decisive || first != proc.Either {
 			return second
 		}
 	case !leftIsWord || !rightIsWord || op == "=~":
@@ -119,7 +120,8 @@ func (w *walker) matches(subject string, s *state, words ...*syntax.Word) proc.S
 		if pattern == "*" {
 			return proc.Success
 		}
-		if !w.spend(4) || unknown.In(subject) || unknown.In(pattern) {
+		w.spend(4)
+		if w.exhausted() || unknown.In(subject) || unknown.In(pattern) {
 			status = proc.Either
 		} else if matched, err := patterns.Match(pattern, subject); err != nil {
 			status = proc.Either

@@ -10,7 +10,7 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-func cd(p *Process) proc.Status {
+func cd(p *process) proc.Status {
 	parsed := getopt.Spec("+L P e q").Parse(p.Args[1:])
 	target := parsed.Operand(0)
 	switch {
@@ -21,7 +21,8 @@ func cd(p *Process) proc.Status {
 	case len(parsed.Operands) > 1 && !unknown.In(strings.Join(parsed.Operands, "")):
 		return proc.Failure
 	case target == "-":
-		if target = p.w.variable(&p.scope, "OLDPWD").value; target == "" {
+		target = p.w.variable(&p.scope, "OLDPWD").value
+		if target == "" {
 			return proc.Failure
 		}
 		p.print(target + "\n")
@@ -30,7 +31,7 @@ func cd(p *Process) proc.Status {
 }
 
 // changeDir moves the shell, if the target exists or an earlier program may have made it.
-func (p *Process) changeDir(target string, physical bool) proc.Status {
+func (p *process) changeDir(target string, physical bool) proc.Status {
 	if target == "" {
 		return proc.Success
 	}
@@ -57,7 +58,7 @@ func (p *Process) changeDir(target string, physical bool) proc.Status {
 	return status
 }
 
-func (p *Process) searchCDPath(target string) string {
+func (p *process) searchCDPath(target string) string {
 	if first, _, _ := strings.Cut(target, "/"); first == "" || first == "." || first == ".." {
 		return target
 	}
@@ -69,7 +70,7 @@ func (p *Process) searchCDPath(target string) string {
 	return target
 }
 
-func pushd(p *Process) proc.Status {
+func pushd(p *process) proc.Status {
 	parsed := getopt.Spec("+n q").Parse(p.Args[1:])
 	target, here, stack := parsed.Operand(0), p.dir, p.dirs
 	switch {
@@ -93,7 +94,7 @@ func pushd(p *Process) proc.Status {
 	return status
 }
 
-func popd(p *Process) proc.Status {
+func popd(p *process) proc.Status {
 	if p.dirs == nil {
 		return proc.Failure
 	}

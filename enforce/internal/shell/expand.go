@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -57,7 +58,8 @@ func (e *expansion) Get(name string) expand.Variable {
 	// The expander asks for these two whether or not the word uses them.
 	if name != "IFS" && name != "PWD" {
 		e.guessed = e.guessed || unknown.In(result.Str) || slices.ContainsFunc(result.List, unknown.In)
-		if !e.w.spend(len(result.Str)/bytesPerStep + len(result.List)/8) {
+		e.w.spend(len(result.Str)/bytesPerStep + len(result.List)/8)
+		if e.w.exhausted() {
 			return expand.Variable{}
 		}
 	}
@@ -110,7 +112,8 @@ func (e *expansion) Set(name string, v expand.Variable) error {
 
 func (e *expansion) readDir(dir string) ([]fs.DirEntry, error) {
 	// The pattern has just been compiled.
-	if !e.w.spend(4) || e.w.globbed > maxGlobbed {
+	e.w.spend(4)
+	if e.w.exhausted() || e.w.globbed > maxGlobbed {
 		e.guessed = true
 		return nil, fs.ErrNotExist
 	}
@@ -140,7 +143,9 @@ func (e *expansion) capture(node syntax.Node, stmts []*syntax.Stmt) string {
 
 func (e *expansion) commandSubstitution(out io.Writer, node *syntax.CmdSubst) error {
 	text := e.capture(node, node.Stmts)
-	if e.guessed = e.guessed || unknown.In(text); !e.w.spendOn(text) {
+	e.guessed = e.guessed || unknown.In(text)
+	e.w.spendOn(text)
+	if e.w.exhausted() {
 		return errOutOfWork
 	}
 	_, err := io.WriteString(out, text)
@@ -178,9 +183,9 @@ func (w *walker) substitutions(node syntax.Node, s *state) { (&expansion{w: w, s
 
 // expandWith runs one of mvdan/sh's expansions. When that fails, or drops an unknown part, ok is false.
 func (w *walker) expandWith(word *syntax.Word, s *state, run func(*expand.Config) ([]string, error)) (results []string, ok bool) {
-	e := &expansion{w: w, s: s}
+	e := &expansion{w: w, s: s, guessed: !expandable(word.Parts, s.has(zsh))}
 	var err error
-	if e.guessed = !expandable(word.Parts, s.has(zsh)); !e.guessed {
+	if !e.guessed {
 		results, err = run(e.config())
 	}
 	if err != nil && strings.Contains(err.Error(), "would exceed") {
@@ -238,10 +243,9 @@ func (w *walker) fields(words []*syntax.Word, s *state) []string {
 		word = w.forExpansion(word, s)
 		fields, ok := w.expandWith(word, s, func(config *expand.Config) (fields []string, _ error) {
 			for field, err := range expand.FieldsSeq(config, word) {
-				if err != nil {
-					return nil, err
-				} else if !w.spend(min(len(fields), 1) + len(field)/bytesPerStep) {
-					return nil, errOutOfWork
+				w.spend(min(len(fields), 1) + len(field)/bytesPerStep)
+				if err != nil || w.exhausted() {
+					return nil, cmp.Or(err, errOutOfWork)
 				}
 				fields = append(fields, field)
 			}
@@ -281,9 +285,10 @@ func (w *walker) oneString(word *syntax.Word, s *state, with func(*expand.Config
 	word = w.forExpansion(word, s)
 	results, ok := w.expandWith(word, s, func(config *expand.Config) ([]string, error) {
 		text, err := with(config, word)
+		w.spendOn(text)
 		return []string{text}, err
 	})
-	if !ok || !w.spendOn(results[0]) {
+	if !ok || w.exhausted() {
 		return unknown.Text
 	}
 	return unknown.OneWord(results[0])
@@ -306,7 +311,8 @@ func (w *walker) arithmetic(s *state, exprs ...syntax.ArithmExpr) proc.Status {
 		}
 		e := &expansion{w: w, s: s}
 		value, err := expand.Arithm(e.config(), expr)
-		if status = proc.StatusOf(value != 0); err != nil || e.guessed {
+		status = proc.StatusOf(value != 0)
+		if err != nil || e.guessed {
 			e.walkRest(expr)
 			forgetAssigned(expr, s)
 			status = proc.Either

@@ -26,6 +26,7 @@ type file struct {
 	source string
 }
 
+// fileKind is the sort of thing that is at a path.
 type fileKind uint8
 
 const (
@@ -55,7 +56,8 @@ func (s *state) abs(path string) string {
 // real resolves path as the system would, through the links on disk and those that the line has made.
 func (w *walker) real(s *state, path string) string {
 	abs := s.abs(path)
-	if !w.spendOn(abs) || abs == "" || unknown.In(abs) || len(abs) > disk.MaxPath || isStream(abs) {
+	w.spendOn(abs)
+	if w.exhausted() || abs == "" || unknown.In(abs) || len(abs) > disk.MaxPath || isStream(abs) {
 		return abs
 	}
 	if !filepath.IsAbs(path) {
@@ -78,7 +80,8 @@ func (w *walker) real(s *state, path string) string {
 
 func (w *walker) resolve(path string) string {
 	known := len(w.Paths)
-	if w.spendOn(path) {
+	w.spendOn(path)
+	if !w.exhausted() {
 		path = w.Paths.Real(path)
 		w.spend((len(w.Paths) - known) * (diskSteps + len(path)/bytesPerStep))
 	}
@@ -105,7 +108,8 @@ func (w *walker) stat(s *state, path string) file {
 		return file{kind: special}
 	}
 	// Nothing of the disk is left below a directory that the line has removed or made.
-	for end := len(path); !s.files.Empty() && end > 0 && w.spendOn(path); {
+	for end := len(path); !s.files.Empty() && end > 0 && !w.exhausted(); {
+		w.spendOn(path)
 		end = max(strings.LastIndexByte(path[:end], filepath.Separator), 0)
 		if f, _ := s.files.Get(path[:end]); f.kind == missing || f.kind == directory {
 			return file{kind: missing}
@@ -144,7 +148,8 @@ func (w *walker) head(f file, size int64) (text string, whole bool) {
 		return text, true
 	}
 	content, total, err := disk.Head(f.source, size)
-	if err != nil || !w.spend(4+len(content)/(8*bytesPerStep)) || bytes.IndexByte(content[:min(len(content), sniffSize)], 0) >= 0 {
+	w.spend(4 + len(content)/(8*bytesPerStep))
+	if err != nil || w.exhausted() || bytes.IndexByte(content[:min(len(content), sniffSize)], 0) >= 0 {
 		return unknown.Text, true
 	}
 	return string(content), total <= size
@@ -161,7 +166,8 @@ func (w *walker) read(s *state, path string) string {
 
 // write records that the file at path gets text, in place of its content or after it.
 func (w *walker) write(s *state, path, text string, appends bool) {
-	if path = w.real(s, path); unknown.In(path) || isStream(path) {
+	path = w.real(s, path)
+	if unknown.In(path) || isStream(path) {
 		return
 	}
 	content := captured
@@ -175,15 +181,16 @@ func (w *walker) write(s *state, path, text string, appends bool) {
 
 // makeDirs records a directory and those above it.
 func (w *walker) makeDirs(s *state, path string) {
-	for path = w.real(s, path); len(path) <= disk.MaxPath && w.stat(s, path).kind == missing && path != filepath.Dir(path); path = filepath.Dir(path) {
-		s.files = s.files.Set(path, file{kind: directory})
+	path = w.real(s, path)
+	for len(path) <= disk.MaxPath && w.stat(s, path).kind == missing && path != filepath.Dir(path) {
+		s.files, path = s.files.Set(path, file{kind: directory}), filepath.Dir(path)
 	}
 }
 
 func (w *walker) noteWrite(s *state, change proc.Write) {
 	w.spend(1)
-	change.InFile = s.has(inFile)
-	if change.Path = s.abs(change.Path); change.Path != "" && !isStream(change.Path) {
+	change.Path, change.InFile = s.abs(change.Path), s.has(inFile)
+	if change.Path != "" && !isStream(change.Path) {
 		w.trace.Writes = append(w.trace.Writes, change)
 		if s.linked {
 			change.Path = w.real(s, change.Path)

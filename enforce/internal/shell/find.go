@@ -21,7 +21,7 @@ type search struct {
 }
 
 // find follows -exec and its kin.
-func find(p *Process) proc.Status {
+func find(p *process) proc.Status {
 	args := p.Args[1:]
 	for len(args) > 0 && slices.Contains([]string{"-H", "-L", "-P"}, args[0]) {
 		args = args[1:]
@@ -79,7 +79,7 @@ func (f *search) read(args []string) []string {
 	return args[1:]
 }
 
-func (f *search) run(p *Process, command []string, inItsDir bool) {
+func (f *search) run(p *process, command []string, inItsDir bool) {
 	for _, start := range f.starts {
 		paths, certain := f.matches(p, start, command)
 		for _, path := range paths {
@@ -88,7 +88,8 @@ func (f *search) run(p *Process, command []string, inItsDir bool) {
 				p.dir, path = p.abs(filepath.Dir(path)), "./"+filepath.Base(path)
 			}
 			p.Exec(substitute(command, "{}", path)...)
-			if p.scope = before.scope; !certain {
+			p.scope = before.scope
+			if !certain {
 				p.state = widen(p.state, before)
 			}
 		}
@@ -99,7 +100,7 @@ func (f *search) run(p *Process, command []string, inItsDir bool) {
 const maxMatches = 64
 
 // matches returns what a search finds below start. The disk is searched only for the sake of git, and only so far.
-func (f *search) matches(p *Process, start string, command []string) (paths []string, certain bool) {
+func (f *search) matches(p *process, start string, command []string) (paths []string, certain bool) {
 	if f.maxDepth == 0 {
 		return []string{start}, !f.inexact && f.name == "*" && f.kind == ""
 	}
@@ -109,12 +110,14 @@ func (f *search) matches(p *Process, start string, command []string) (paths []st
 		return anyPath, false
 	}
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if p.w.globbed++; err != nil || p.w.globbed > maxGlobbed || len(paths) > maxMatches {
+		p.w.globbed++
+		if err != nil || p.w.globbed > maxGlobbed || len(paths) > maxMatches {
 			return errOutOfWork
 		}
 		below := filepath.ToSlash(strings.TrimPrefix(path, root))
 		depth := strings.Count(below, "/")
-		if named, _ := filepath.Match(f.name, filepath.Base(start+below)); named && depth >= f.minDepth && (f.kind == "" || entry.IsDir() == (f.kind == "d")) {
+		named, _ := filepath.Match(f.name, filepath.Base(start+below))
+		if named && depth >= f.minDepth && (f.kind == "" || entry.IsDir() == (f.kind == "d")) {
 			paths = append(paths, start+below)
 		}
 		if entry.IsDir() && depth >= f.maxDepth {

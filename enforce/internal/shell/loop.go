@@ -51,7 +51,8 @@ func (w *walker) forLoop(clause *syntax.ForClause, s state) []state {
 	}
 	var left []state
 	states := []state{s.with(proc.Success)}
-	for i := 0; i < len(items) && len(states) > 0 && w.spend(1); i++ {
+	for i := 0; i < len(items) && len(states) > 0 && !w.exhausted(); i++ {
+		w.spend(1)
 		bind := func(s state) []state {
 			for _, name := range append(slices.Clip(iter.Names), iter.Name) {
 				if name != nil {
@@ -75,7 +76,8 @@ func (w *walker) forLoop(clause *syntax.ForClause, s state) []state {
 func (w *walker) loop(s state, test func(state) []state, body []*syntax.Stmt) []state {
 	var left []state
 	states, open, widened := []state{s}, 0, false
-	for round := 0; w.spend(1); round++ {
+	for round := 0; !w.exhausted(); round++ {
+		w.spend(1)
 		entering, done, jumping := split(w.at(round, func() []state { return each(states, test) }))
 		again, ended := w.round(round, entering, body)
 		if len(done)+len(ended) > 0 {
@@ -89,7 +91,8 @@ func (w *walker) loop(s state, test func(state) []state, body []*syntax.Stmt) []
 			states = append(states, again...)
 			break
 		}
-		if widened = round >= maxRounds || open >= maxOpenRounds; widened {
+		widened = round >= maxRounds || open >= maxOpenRounds
+		if widened {
 			again = []state{single(append(again, states...))}
 		}
 		states = again
@@ -114,7 +117,8 @@ func leaveRound(states []state) (again, left []state) {
 	for _, s := range states {
 		kind := s.jump.kind
 		if kind == breaking || kind == continuing {
-			if s.jump.loops--; s.jump.loops <= 0 {
+			s.jump.loops--
+			if s.jump.loops <= 0 {
 				s.jump = jump{}
 			}
 		}

@@ -30,13 +30,13 @@ func (w *walker) parse(text string, isZsh bool) *script {
 		w.limit(tooLong)
 		return nil
 	}
-	if w.withheld > 0 && mentionsGit(text) {
-		w.release()
+	if w.reserve > 0 && mentionsGit(text) {
+		w.endTrial()
 	}
 	if known, ok := w.scripts[text]; ok {
 		return known
 	}
-	w.earn(len(text))
+	w.allowFor(len(text))
 	dialects := []syntax.LangVariant{syntax.LangBash, syntax.LangZsh}
 	if isZsh {
 		dialects[0], dialects[1] = dialects[1], dialects[0]
@@ -44,7 +44,8 @@ func (w *walker) parse(text string, isZsh bool) *script {
 	stmts, err := w.parseAs(text, dialects[0])
 	parsed := &script{certain: len(stmts)}
 	if err != nil {
-		if other, otherErr := w.parseAs(text, dialects[1]); otherErr == nil {
+		other, otherErr := w.parseAs(text, dialects[1])
+		if otherErr == nil {
 			stmts, parsed.certain = other, len(other)
 		} else {
 			w.trace.Unparsed = true
@@ -60,15 +61,15 @@ func (w *walker) parse(text string, isZsh bool) *script {
 	return parsed
 }
 
-const tooLong = "it passes the limit of 1 MiB for a command or script"
-
 func (w *walker) parseAs(text string, dialect syntax.LangVariant) (stmts []*syntax.Stmt, err error) {
-	if !w.spend(len(text) / (bytesPerStep / 8)) {
+	w.spend(len(text) / (bytesPerStep / 8))
+	if w.exhausted() {
 		return nil, nil
 	}
 	for stmt, stmtErr := range syntax.NewParser(syntax.Variant(dialect)).StmtsSeq(strings.NewReader(text)) {
 		// The parser reports some errors along with the statement that holds them.
-		if err = errors.Join(err, stmtErr); err == nil {
+		err = errors.Join(err, stmtErr)
+		if err == nil {
 			stmts = append(stmts, stmt)
 		}
 	}
@@ -93,10 +94,10 @@ func (w *walker) parseMended(text string, dialect syntax.LangVariant, stmts []*s
 			break
 		}
 		text = mended
-		if more, nextErr := w.parseAs(text, dialect); len(more) >= len(stmts) {
-			stmts, err = more, nextErr
-		} else {
-			err = nextErr
+		var more []*syntax.Stmt
+		more, err = w.parseAs(text, dialect)
+		if len(more) >= len(stmts) {
+			stmts = more
 		}
 	}
 	if certain < 0 {

@@ -22,12 +22,15 @@ func isInstalled(path string) bool {
 
 // startShell turns s into the scope of a new shell, which keeps only the directory and what was exported.
 func (s *scope) startShell(name string, params []string) {
-	*s = scope{dir: s.dir, vars: s.vars, functions: s.functions, generation: s.generation + 1, cleared: s.cleared, params: &params, settings: s.settings & inFile}
+	*s = scope{
+		dir: s.dir, vars: s.vars, functions: s.functions, params: &params,
+		generation: s.generation + 1, cleared: s.cleared, settings: s.settings & inFile,
+	}
 	s.turn(zsh|lastPipe, name == "zsh")
 	s.turn(expandAliases, name != "bash" && slices.Contains(shells, name))
 }
 
-func (p *Process) childShell(name string, params []string, walk func(state) []state) []state {
+func (p *process) childShell(name string, params []string, walk func(state) []state) []state {
 	p.children++
 	w := p.w
 	conditions, loops := w.conditions, w.loops
@@ -42,7 +45,7 @@ func (p *Process) childShell(name string, params []string, walk func(state) []st
 }
 
 // runShell is sh, bash or another of shells: with -c, with a script, or reading its input.
-func runShell(p *Process) proc.Status {
+func runShell(p *process) proc.Status {
 	var options scope
 	args, letters := options.shellOptions(p.Args[1:])
 	if len(args) > 0 && (args[0] == "--" || args[0] == "-") {
@@ -53,7 +56,8 @@ func runShell(p *Process) proc.Status {
 	case strings.Contains(letters, "V"), strings.Contains(letters, "c") && len(args) == 0:
 		return p.opaque()
 	case strings.Contains(letters, "c"):
-		if text, args = args[0], args[1:]; len(args) == 0 {
+		text, args = args[0], args[1:]
+		if len(args) == 0 {
 			args = p.Args[:1]
 		}
 	case len(args) == 0 || strings.Contains(letters, "s"):
@@ -76,7 +80,7 @@ func runShell(p *Process) proc.Status {
 }
 
 // findScript looks on PATH for a script that is not in the working directory, as bash and source do.
-func (p *Process) findScript(name string) string {
+func (p *process) findScript(name string) string {
 	if path := p.LookPath(name); path != "" && !p.Exists(name) {
 		return path
 	}
@@ -84,7 +88,7 @@ func (p *Process) findScript(name string) string {
 }
 
 // scriptText returns a script, which is unknown when it cannot be read or is past the limit.
-func (p *Process) scriptText(path string) string {
+func (p *process) scriptText(path string) string {
 	text, whole := p.w.head(p.stat(path), MaxSize)
 	if !whole {
 		p.w.limit(tooLong)
@@ -93,7 +97,7 @@ func (p *Process) scriptText(path string) string {
 	return text
 }
 
-func source(p *Process) proc.Status {
+func source(p *process) proc.Status {
 	args := p.operands()
 	if len(args) == 0 {
 		return proc.Failure
@@ -113,11 +117,12 @@ func source(p *Process) proc.Status {
 }
 
 // afterSource puts back what a sourced file cannot change.
-func (p *Process) afterSource(states []state, hadParams bool) []state {
+func (p *process) afterSource(states []state, hadParams bool) []state {
 	for i := range states {
 		s := &states[i]
 		s.turn(inFile, p.has(inFile))
-		if s.script = p.script; p.locals == nil {
+		s.script = p.script
+		if p.locals == nil {
 			s.locals = nil
 		}
 		if hadParams {
@@ -130,34 +135,35 @@ func (p *Process) afterSource(states []state, hadParams bool) []state {
 	return states
 }
 
-// runFile runs the file at path if it is a shell script. If it is a link or a copy, the process takes its original's name.
-func (p *Process) runFile(path string) (status proc.Status, isScript bool) {
-	resolved := p.Real(path)
-	f := p.w.stat(&p.state, resolved)
-	if original := programName(f.source); original == "git" {
-		// Some systems wrap git in a script.
-		p.name = original
-		return proc.Either, false
-	}
-	if f.text == nil && isInstalled(resolved) {
-		return proc.Either, false
+// isGit reports whether the file at path is a link to git or a copy of it.
+func (p *process) isGit(path string) bool { return programName(p.stat(path).source) == "git" }
+
+// interpreter returns the command that runs the file at path, or nil unless it is a shell script to follow.
+func (p *process) interpreter(path string) []string {
+	f := p.stat(path)
+	// Some systems wrap git in a script.
+	if p.isGit(path) || f.text == nil && isInstalled(p.Real(path)) {
+		return nil
 	}
 	start, _ := p.w.head(f, sniffSize)
 	first, _, _ := strings.Cut(start, "\n")
-	interpreter := []string{"sh"}
+	command := []string{"sh"}
 	if line, ok := strings.CutPrefix(first, "#!"); ok {
-		interpreter = strings.Fields(line)
+		command = strings.Fields(line)
 	}
-	if start == unknown.Text || !slices.ContainsFunc(interpreter, func(word string) bool { return slices.Contains(shells, programName(word)) }) {
-		return proc.Either, false
+	if start == unknown.Text || !slices.ContainsFunc(command, func(word string) bool { return slices.Contains(shells, programName(word)) }) {
+		return nil
 	}
-	// The interpreter is named by the file, not by the line.
-	p.turn(inFile, true)
-	return p.become(p.exec(slices.Concat(interpreter, []string{path}, p.Args[1:]))), true
+	return command
 }
 
-// LookPath returns the file that the shell would run for a name, or nothing.
-func (p *Process) LookPath(name string) string {
+func (p *process) runScript(interpreter []string, path string) proc.Status {
+	// The interpreter is named by the file, not by the line.
+	p.turn(inFile, true)
+	return p.become(p.exec(slices.Concat(interpreter, []string{path}, p.Args[1:])))
+}
+
+func (p *process) LookPath(name string) string {
 	if strings.Contains(name, "/") || unknown.In(name) || name == "" {
 		return ""
 	}

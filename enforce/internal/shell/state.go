@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/persist"
+	"github.com/branch-guard/branch-guard/enforce/internal/immutable"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
@@ -46,6 +46,7 @@ type jump struct {
 	loops int
 }
 
+// jumpKind says which statement is leaving its place, if any.
 type jumpKind uint8
 
 const (
@@ -68,10 +69,10 @@ type state struct {
 type scope struct {
 	dir       string
 	dirs      *chain[string]
-	vars      persist.Map[variable]
+	vars      immutable.Map[variable]
 	locals    *chain[savedVariable]
-	functions persist.Map[function]
-	aliases   persist.Map[alias]
+	functions immutable.Map[function]
+	aliases   immutable.Map[alias]
 	traps     *chain[trap]
 	// params holds $0 and then the positional parameters.
 	params *[]string
@@ -83,8 +84,8 @@ type scope struct {
 
 // world is what outlives a child process.
 type world struct {
-	files persist.Map[file]
-	facts persist.Map[string]
+	files immutable.Map[file]
+	facts immutable.Map[string]
 	// linked says that files holds a link. touched says that files may have changed in ways that are not followed.
 	linked, touched, ranUnknown bool
 	input                       string
@@ -92,6 +93,7 @@ type world struct {
 	output *chain[string]
 }
 
+// setting is a set of the shell options that change what runs.
 type setting uint16
 
 const (
@@ -110,7 +112,8 @@ const (
 func (s *scope) has(flag setting) bool { return s.settings&flag != 0 }
 
 func (s *scope) turn(flag setting, on bool) {
-	if s.settings &^= flag; on {
+	s.settings &^= flag
+	if on {
 		s.settings |= flag
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 )
 
+// function is a shell function, and the generation of the shell that defined it.
 type function struct {
 	body       *syntax.Stmt
 	generation int
@@ -21,7 +22,8 @@ func (w *walker) list(stmts []*syntax.Stmt, s state) []state {
 	return w.nested(0, s, func() []state {
 		states := []state{s}
 		for _, stmt := range stmts {
-			if states = w.next(stmt, likely(states)); w.steps < 0 {
+			states = w.next(stmt, likely(states))
+			if w.exhausted() {
 				break
 			}
 		}
@@ -34,7 +36,8 @@ func (w *walker) next(stmt *syntax.Stmt, states []state) []state {
 }
 
 func (w *walker) statement(stmt *syntax.Stmt, s state) []state {
-	if stmt == nil || s.has(noExec) || !w.spend(1) {
+	w.spend(1)
+	if stmt == nil || s.has(noExec) || w.exhausted() {
 		return []state{s}
 	}
 	return w.at(int(stmt.Position.Offset()), func() []state {
@@ -208,7 +211,8 @@ func (w *walker) pipeline(cmd *syntax.BinaryCmd, s state) []state {
 	}
 	w.pipes--
 	for i := range states {
-		if states[i].input = s.input; mayFail && s.has(pipeFail) {
+		states[i].input = s.input
+		if mayFail && s.has(pipeFail) {
 			states[i].status = either(states[i].status, proc.Failure)
 		}
 	}

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,18 +18,18 @@ import (
 
 // Programs that change nothing and print something that is not followed.
 var (
-	neverFail = []string{"date", "sleep", "whoami", "id", "uname", "hostname", "sync", "clear", "dirs", "tr", "nproc"}
+	neverFail = []string{"date", "sleep", "whoami", "id", "uname", "hostname", "sync", "clear", "dirs", "tr", "nproc", "seq"}
 	mayFail   = []string{"grep", "egrep", "fgrep", "rg", "diff", "cmp", "jq", "expr", "pgrep", "printenv", "kill"}
-	readers   = []string{"ls", "head", "tail", "wc", "sort", "uniq", "cut", "stat", "file", "du", "df", "tree", "tac", "rev", "nl", "less", "more", "column"}
+	readers   = []string{"ls", "head", "tail", "wc", "sort", "uniq", "cut", "stat", "file", "du", "df", "tree", "tac", "rev", "nl", "less", "more", "column", "base64"}
 )
 
 // tool returns our model of a common program, or nil.
-func tool(name string) func(*Process) proc.Status {
+func tool(name string) func(*process) proc.Status {
 	switch name {
 	case "true":
 		return succeed
 	case "false":
-		return func(*Process) proc.Status { return proc.Failure }
+		return func(*process) proc.Status { return proc.Failure }
 	case "test", "[":
 		return test
 	case "echo", "print":
@@ -43,20 +42,12 @@ func tool(name string) func(*Process) proc.Status {
 		return printPath
 	case "which", "type", "whence":
 		return which
-	case "seq":
-		return seq
-	case "base64":
-		return decodeBase64
 	case "mktemp":
 		return mktemp
 	case "xargs":
 		return xargs
 	case "find":
 		return find
-	case "parallel":
-		return parallel
-	case "run-parts":
-		return runParts
 	}
 	if _, ok := writers[name]; ok {
 		return writeFiles
@@ -70,7 +61,7 @@ func tool(name string) func(*Process) proc.Status {
 	return nil
 }
 
-func readOnly(p *Process) proc.Status {
+func readOnly(p *process) proc.Status {
 	p.print(unknown.Text)
 	switch {
 	case slices.Contains(neverFail, p.name):
@@ -87,12 +78,12 @@ func readOnly(p *Process) proc.Status {
 	return proc.Success
 }
 
-func echo(p *Process) proc.Status {
+func echo(p *process) proc.Status {
 	args, flags := p.Args[1:], ""
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], "neEr") == "" {
 		flags, args = flags+args[0], args[1:]
 	}
-	if !p.Heard() {
+	if !p.heard() {
 		return proc.Success
 	}
 	text := unknown.OneWord(strings.Join(args, " "))
@@ -107,21 +98,23 @@ func echo(p *Process) proc.Status {
 	return proc.Success
 }
 
-func printf(p *Process) proc.Status {
+func printf(p *process) proc.Status {
 	parsed := getopt.Spec("+v=").Parse(p.Args[1:])
-	if len(parsed.Operands) == 0 || (!p.Heard() && !parsed.Has("v")) {
+	if len(parsed.Operands) == 0 || (!p.heard() && !parsed.Has("v")) {
 		return proc.Success
 	}
 	format, args := parsed.Operands[0], parsed.Operands[1:]
 	var out strings.Builder
 	for {
 		text, used, err := expand.Format(nil, format, args)
-		if err != nil || !p.w.spend(1+len(text)/bytesPerStep) || (slices.ContainsFunc(args[:used], unknown.In) && !unknown.In(text)) {
+		p.w.spend(1 + len(text)/bytesPerStep)
+		if err != nil || p.w.exhausted() || (slices.ContainsFunc(args[:used], unknown.In) && !unknown.In(text)) {
 			out.WriteString(unknown.Text)
 			break
 		}
 		out.WriteString(unknown.OneWord(text))
-		if args = args[used:]; used == 0 || len(args) == 0 {
+		args = args[used:]
+		if used == 0 || len(args) == 0 {
 			break
 		}
 	}
@@ -133,9 +126,9 @@ func printf(p *Process) proc.Status {
 	return proc.Success
 }
 
-func cat(p *Process) proc.Status {
+func cat(p *process) proc.Status {
 	parsed := getopt.Spec("u").Parse(p.Args[1:])
-	if !p.Heard() || len(parsed.Options) > 0 {
+	if !p.heard() || len(parsed.Options) > 0 {
 		return readOnly(p)
 	}
 	paths, status := parsed.Operands, proc.Success
@@ -155,7 +148,7 @@ func cat(p *Process) proc.Status {
 	return status
 }
 
-func printPath(p *Process) proc.Status {
+func printPath(p *process) proc.Status {
 	parsed := getopt.Spec("f|canonicalize e m P L relative-to= s=").Parse(p.Args[1:])
 	path := parsed.Operand(0)
 	switch {
@@ -179,7 +172,7 @@ func printPath(p *Process) proc.Status {
 	return proc.Success
 }
 
-func which(p *Process) proc.Status {
+func which(p *process) proc.Status {
 	name := p.Args[len(p.Args)-1]
 	if p.name == "type" && len(p.Args) < 3 {
 		p.print(name + " is ")
@@ -193,36 +186,8 @@ func which(p *Process) proc.Status {
 	return proc.Either
 }
 
-const maxSequence = 1000
-
-func seq(p *Process) proc.Status {
-	bounds := []int{1}
-	for _, arg := range p.Args[1:] {
-		number, err := strconv.Atoi(arg)
-		if err != nil || number < 0 || number > maxSequence || len(p.Args) > 3 {
-			p.print(unknown.Text)
-			return proc.Success
-		}
-		bounds = append(bounds, number)
-	}
-	for i := bounds[max(len(bounds)-2, 0)]; i <= bounds[len(bounds)-1] && p.w.spend(1); i++ {
-		p.print(strconv.Itoa(i) + "\n")
-	}
-	return proc.Success
-}
-
-func decodeBase64(p *Process) proc.Status {
-	parsed := getopt.Spec("d|D|decode w|wrap=").Parse(p.Args[1:])
-	text, err := base64.StdEncoding.DecodeString(p.Input())
-	if err != nil || !parsed.Has("decode") || len(parsed.Operands) > 0 {
-		text = []byte(unknown.Text)
-	}
-	p.print(string(text))
-	return proc.Presumed
-}
-
 // mktemp invents a name, since all that matters is that nothing is there yet.
-func mktemp(p *Process) proc.Status {
+func mktemp(p *process) proc.Status {
 	parsed := getopt.Spec("d|directory p= tmpdir? t suffix= u|dry-run").Parse(p.Args[1:])
 	dir := cmp.Or(parsed.Value("p", "tmpdir"), p.Getenv("TMPDIR"), os.TempDir())
 	if template := parsed.Operand(0); template != "" && !parsed.Has("p", "tmpdir", "t") {

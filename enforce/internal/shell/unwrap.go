@@ -9,37 +9,42 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 // findWrapper returns the row for a command and the arguments that are left to read with it.
 func findWrapper(name string, args []string) (wrapper, []string, bool) {
 	// Options may come before a subcommand, but not many.
 	for i, arg := range args[:min(len(args), 6)] {
-		if row, ok := wrappers[name+" "+arg]; ok {
-			if before := row.options.Parse(args[:i]); len(before.Operands) == 0 {
-				return row, slices.Concat(args[:i], args[i+1:]), true
-			}
+		if row, ok := wrapperNamed(name + ":" + arg); ok && len(row.options.Parse(args[:i]).Operands) == 0 {
+			return row, slices.Concat(args[:i], args[i+1:]), true
 		}
 	}
-	row, ok := wrappers[name]
-	if !ok && slices.Contains([]string{"gtimeout", "genv", "gnice", "gnohup", "gstdbuf", "gtime"}, name) {
-		row, ok = wrappers[name[1:]] // Homebrew's names for the GNU tools
+	if wordlist.Has("gtimeout genv gnice gnohup gstdbuf gtime", name) {
+		name = name[1:] // Homebrew's names for the GNU tools
+	} else if strings.HasPrefix(name, "ld-linux") || strings.HasPrefix(name, "ld-musl") {
+		name = "ld.so"
 	}
-	if strings.HasPrefix(name, "ld-linux") || strings.HasPrefix(name, "ld-musl") {
-		row, ok = wrappers["ld.so"]
-	}
+	row, ok := wrapperNamed(name)
 	return row, args, ok
 }
 
-// unwrap runs what a wrapper would.
-func (p *Process) unwrap() (status proc.Status, isWrapper bool) {
-	row, args, ok := findWrapper(p.name, p.Args[1:])
-	if !ok {
-		return proc.Either, false
+func wrapperNamed(name string) (wrapper, bool) {
+	switch {
+	case wordlist.Has(plainWrappers, name):
+		return wrapper{options: "+"}, true
+	case wordlist.Has(oneOperandWrappers, name):
+		return wrapper{options: "+", skip: 1}, true
 	}
+	row, ok := wrappers[name]
+	return row, ok
+}
+
+// unwrap runs what a wrapper would.
+func (p *process) unwrap(row wrapper, args []string) (status proc.Status) {
 	parsed, command := row.read(args)
 	if parsed.Has("inert", "help", "version") {
-		return p.opaque(), true
+		return p.opaque()
 	}
 	command = p.prepare(row, parsed, command)
 	scripts := parsed.Values("script")
@@ -47,6 +52,8 @@ func (p *Process) unwrap() (status proc.Status, isWrapper bool) {
 	case parsed.Has("direct"):
 	case row.traits&shellArguments != 0 && parsed.Dashes >= 0:
 		command = append([]string{"bash"}, command...)
+	case row.traits&fansOut != 0:
+		scripts, command = fanOut(command), nil
 	case row.traits&eachScript != 0:
 		scripts, command = append(scripts, command...), nil
 	case row.traits&scriptOnly != 0 || len(scripts) > 0:
@@ -56,17 +63,17 @@ func (p *Process) unwrap() (status proc.Status, isWrapper bool) {
 	}
 	switch {
 	case len(command) > 0:
-		return p.become(p.exec(command)), true
+		return p.become(p.exec(command))
 	case len(scripts) > 0:
 		for _, text := range scripts {
 			status = p.Shell(text)
 		}
-		return status, true
+		return status
 	case row.traits&interactive != 0:
-		return p.Exec("sh"), true
+		return p.Exec("sh")
 	}
 	p.print(unknown.Text)
-	return proc.Presumed, true
+	return proc.Presumed
 }
 
 // read separates a wrapper's own options from its command.
@@ -80,7 +87,8 @@ func (row wrapper) read(args []string) (getopt.Parsed, []string) {
 	parsed := row.options.Parse(args)
 	command := parsed.Operands
 	if row.traits&(afterDashes|afterCommandOption) != 0 {
-		if command = nil; parsed.Dashes >= 0 {
+		command = nil
+		if parsed.Dashes >= 0 {
 			command = parsed.Operands[parsed.Dashes:]
 		}
 	}
@@ -89,7 +97,8 @@ func (row wrapper) read(args []string) (getopt.Parsed, []string) {
 		parsed.Options = append(parsed.Options, getopt.Option{Name: "clear"})
 		command = command[1:]
 	}
-	if command = command[min(row.skip, len(command)):]; row.skip > 0 && strings.HasPrefix(string(row.options), "+") {
+	command = command[min(row.skip, len(command)):]
+	if row.skip > 0 && strings.HasPrefix(string(row.options), "+") {
 		// Options may follow the skipped operands too, as in flock FILE -c TEXT.
 		more := row.options.Parse(command)
 		parsed.Options, command = append(parsed.Options, more.Options...), more.Operands
@@ -101,7 +110,7 @@ func (row wrapper) read(args []string) (getopt.Parsed, []string) {
 }
 
 // prepare sets up the directory and environment that a wrapper gives its command, and returns the command.
-func (p *Process) prepare(row wrapper, parsed getopt.Parsed, command []string) []string {
+func (p *process) prepare(row wrapper, parsed getopt.Parsed, command []string) []string {
 	if parsed.Has("clear") {
 		p.w.clearEnvironment(&p.scope)
 	} else if row.traits&resets != 0 && !parsed.Has("keep") {
@@ -125,4 +134,19 @@ func (p *Process) prepare(row wrapper, parsed getopt.Parsed, command []string) [
 		command = command[1:]
 	}
 	return command
+}
+
+// fanOut returns the lines that parallel runs. What it puts into a command is left unknown.
+func fanOut(operands []string) []string {
+	end := slices.IndexFunc(operands, func(word string) bool { return strings.HasPrefix(word, ":::") || word == "--" })
+	if end == 0 {
+		return operands[1:]
+	} else if end > 0 {
+		operands = operands[:end]
+	}
+	text := strings.Join(operands, " ")
+	if !strings.Contains(text, "{}") {
+		text += " {}"
+	}
+	return []string{strings.ReplaceAll(text, "{}", unknown.Text)}
 }

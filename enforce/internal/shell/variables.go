@@ -2,7 +2,6 @@ package shell
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -22,6 +21,7 @@ type variable struct {
 	generation int
 }
 
+// savedVariable is what a variable goes back to after a call.
 type savedVariable struct {
 	name string
 	variable
@@ -102,7 +102,8 @@ func (w *walker) assignment(a *syntax.Assign, s *state) {
 	old := w.variable(&s.scope, name)
 	switch {
 	case a.Index != nil:
-		w.element(a, old, s)
+		w.substitutions(a, s)
+		s.assign(name, unknown.Text)
 	case a.Array != nil:
 		var items []string
 		if a.Append && old.list != nil {
@@ -129,23 +130,6 @@ func (w *walker) assignment(a *syntax.Assign, s *state) {
 	}
 }
 
-// element sets one item of an array. Only a plain number within or just past the array is followed.
-func (w *walker) element(a *syntax.Assign, old variable, s *state) {
-	w.substitutions(a.Index, s)
-	value := w.assignedValue(a.Value, s)
-	var items []string
-	if old.list != nil {
-		items = slices.Clone(*old.list)
-	}
-	if word, ok := a.Index.(*syntax.Word); ok && !a.Append && old.value == "" && w.spend(len(items)/8) {
-		if i, err := strconv.Atoi(word.Lit()); err == nil && i >= 0 && i <= len(items) {
-			s.assignList(a.Name.Value, slices.Replace(items, i, min(i+1, len(items)), value))
-			return
-		}
-	}
-	s.assign(a.Name.Value, unknown.Text)
-}
-
 // declaration walks export, local, declare and their kin.
 func (w *walker) declaration(stmt *syntax.Stmt, clause *syntax.DeclClause, s state) []state {
 	d := declarer{kind: clause.Variant.Value}
@@ -161,10 +145,11 @@ func (w *walker) declaration(stmt *syntax.Stmt, clause *syntax.DeclClause, s sta
 		args = append(args, a.Name.Value)
 		d.declare(w, &s, a.Name.Value, !a.Naked, func() { w.assignment(a, &s) })
 	}
-	w.record(&Process{state: s, Args: args, stmt: stmt})
+	w.record(&process{state: s, Args: args, stmt: stmt})
 	return []state{s.with(proc.Success)}
 }
 
+// declarer is a declaration builtin, with the flags that it has read so far.
 type declarer struct{ kind, flags string }
 
 func (d *declarer) word(w *walker, s *state, word string) {
@@ -189,7 +174,8 @@ func (d *declarer) declare(w *walker, s *state, name string, assigns bool, assig
 		return
 	}
 	if d.kind != "export" && d.kind != "readonly" && s.locals != nil && !strings.Contains(d.flags, "g") {
-		if s.locals = s.locals.push(s.save(name)); !assigns {
+		s.locals = s.locals.push(s.save(name))
+		if !assigns {
 			s.unset(name)
 		}
 	}

@@ -3,7 +3,6 @@
 package shell
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,20 +12,6 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/environ"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
-)
-
-// The limits of a walk.
-const (
-	// MaxSize is the longest command or script, in bytes.
-	MaxSize = 1 << 20
-	// MaxNesting counts compound commands, calls, substitutions, wrappers and nested shells alike.
-	MaxNesting = 100
-
-	// A step is one statement in one state, or bytesPerStep of text. Longer input earns more steps, up to MaxSize of it.
-	baseSteps    = 60_000
-	bytesPerStep = 128
-	bytesToEarn  = 3
-	diskSteps    = 3
 )
 
 // Options says where a line starts.
@@ -42,17 +27,17 @@ type Options struct {
 	Survey bool
 	// Paths may be shared with whatever else resolves links for this line, or nil.
 	Paths disk.Resolver
-	// Spent is the work of earlier walks of the same line, which its length does not earn again.
+	// Spent is the work of earlier walks of the same line, which its length does not pay for again.
 	Spent int
 }
 
+// walker holds what all the paths through one line share.
 type walker struct {
 	Options
+	budget
 	trace Trace
 
-	steps, earned, withheld int
-	nesting                 int
-	shells                  int
+	nesting, shells int
 	// site identifies the place being walked, loop rounds and calls included, whatever the state.
 	site uint64
 	// These count the enclosing conditions, loops, pipes, and statements that the parser had to mend.
@@ -69,7 +54,8 @@ type walker struct {
 func Walk(line string, options Options) *Trace {
 	w, start := newWalker(options)
 	w.trace.Syntax = &syntax.File{}
-	if parsed := w.parse(line, start.has(zsh)); parsed != nil {
+	parsed := w.parse(line, start.has(zsh))
+	if parsed != nil {
 		w.trace.Syntax, w.trace.Scripts = parsed.file, nil
 		w.finish(w.script(parsed, start))
 	}
@@ -80,7 +66,7 @@ func Walk(line string, options Options) *Trace {
 func Run(args []string, options Options) *Trace {
 	w, start := newWalker(options)
 	if len(args) > 0 {
-		w.external(&Process{state: start, Args: args, w: w, stmt: &syntax.Stmt{}})
+		w.external(&process{state: start, Args: args, w: w, stmt: &syntax.Stmt{}})
 	}
 	return &w.trace
 }
@@ -89,7 +75,8 @@ func newWalker(options Options) (*walker, state) {
 	if options.Paths == nil {
 		options.Paths = disk.Resolver{}
 	}
-	w := &walker{Options: options, steps: baseSteps, earned: min(options.Spent*bytesToEarn, MaxSize), scripts: map[string]*script{}, onDisk: map[string]file{}}
+	w := &walker{Options: options, scripts: map[string]*script{}, onDisk: map[string]file{}}
+	w.budget = budget{steps: baseSteps, countedBytes: min(options.Spent*bytesPerExtraStep, MaxSize)}
 	start := state{scope: scope{dir: options.Dir, generation: 1}}
 	start.input = unknownInput
 	start.startShell(programName(options.Shell), []string{"bash"})
@@ -101,47 +88,6 @@ func programName(path string) string {
 	// The usual file systems of macOS and Windows find git under any case.
 	return strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".exe")
 }
-
-func (w *walker) limit(format string, args ...any) {
-	if w.trace.Limit == "" {
-		w.trace.Limit = fmt.Sprintf(format, args...)
-	}
-}
-
-// spend reports whether the walk may go on after this much more work.
-func (w *walker) spend(steps int) bool {
-	w.trace.Spent += steps
-	if w.steps -= steps; w.steps < 0 {
-		w.limit("following its loops, calls and expansions passed the limit on work")
-	}
-	return w.steps >= 0
-}
-
-func (w *walker) spendOn(text string) bool { return w.spend(len(text) / bytesPerStep) }
-
-func (w *walker) earn(size int) {
-	size = min(size, MaxSize-w.earned)
-	w.earned += size
-	if w.withheld > 0 {
-		w.withheld += size / bytesToEarn
-		w.steps += size / (bytesPerStep / 8)
-	} else if w.steps >= 0 {
-		w.steps += size / bytesToEarn
-	}
-}
-
-// nested runs walk one level deeper, at a site of its own. Past the limit it leaves s as an unknown program would.
-func (w *walker) nested(place int, s state, walk func() []state) []state {
-	if w.nesting > MaxNesting {
-		w.tooDeep()
-		return []state{s.with(proc.Either)}
-	}
-	w.nesting++
-	defer func() { w.nesting-- }()
-	return w.at(place, walk)
-}
-
-func (w *walker) tooDeep() { w.limit("it passes the limit of %d levels of nesting", MaxNesting) }
 
 func (w *walker) at(place int, walk func() []state) []state {
 	outer := w.site
@@ -177,6 +123,7 @@ func (w *walker) subshell(s state, walk func(state) []state) []state {
 	return join(results)
 }
 
+// trap is shell text that runs on a signal.
 type trap struct{ signal, action string }
 
 func (w *walker) runTrap(t trap, s state) []state {
@@ -191,7 +138,8 @@ func (w *walker) finish(states []state) []state {
 	return each(states, func(s state) []state {
 		results, traps := []state{s}, s.traps
 		var seen []string
-		for ; traps != nil && w.spend(1); traps = traps.rest {
+		for ; traps != nil && !w.exhausted(); traps = traps.rest {
+			w.spend(1)
 			if slices.Contains(seen, traps.item.signal) {
 				continue
 			}

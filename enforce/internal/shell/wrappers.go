@@ -18,6 +18,7 @@ type wrapper struct {
 	traits trait
 }
 
+// trait is a set of ways in which a wrapper does more than run its operands.
 type trait uint16
 
 const (
@@ -41,6 +42,8 @@ const (
 	skipsOnlyFirst
 	// shellArguments starts a shell, and its operands are that shell's.
 	shellArguments
+	// fansOut runs its operands as shell text, once for each item of a list.
+	fansOut
 )
 
 const (
@@ -53,7 +56,15 @@ const (
 	miseOptions getopt.Spec = "C|cd|chdir= c|command|script= j|jobs= E|env="
 )
 
-// wrappers is keyed by a program's name, or by its name and subcommand.
+// A wrapper goes by its name, or by NAME:SUBCOMMAND. These have no option that matters.
+const (
+	plainWrappers = `busybox toybox eatmydata arch nohup setsid unbuffer linux32 linux64 i386 x86_64 uname26 catchsegv firejail
+		chronic ifne winpty valgrind run-this-one run-one pipenv:run rye:run rbenv:exec pyenv:exec nodenv:exec
+		goenv:exec jenv:exec plenv:exec carton:exec asdf:exec cabal:exec devenv:shell rtk`
+	// oneOperandWrappers take a user, a file or a version before the command.
+	oneOperandWrappers = `gosu su-exec setuidgid envuidgid envdir logsave setlock nvm:exec rustup:run direnv:exec`
+)
+
 var wrappers = map[string]wrapper{
 	// Users and privileges.
 	"sudo": {options: "+u|user= g|group= host= p|prompt= C|close-from= D|chdir= R|chroot= r|role= t|type= T|command-timeout= U|other-user= " +
@@ -69,28 +80,19 @@ var wrappers = map[string]wrapper{
 	"runcon":  {options: "+t|type= u|user= r|role= l|range="},
 	"aa-exec": {options: "+p|profile= n|namespace="},
 	"chpst":   {options: "+u= U= b= e= /= C|chdir= n= l= L= m= d= o= p= f= c= t="},
-	"gosu":    {options: "+", skip: 1},
-	"su-exec": {options: "+", skip: 1},
 	"setpriv": {options: "+reuid= regid= ruid= euid= rgid= egid= groups= inh-caps= ambient-caps= bounding-set= securebits= pdeathsig= " +
 		"selinux-label= apparmor-profile= reset-env|clear d|dump|inert"},
 	"fakeroot":   {options: "+l|lib= faked= i= s= b=", traits: interactive},
-	"setuidgid":  {options: "+", skip: 1},
-	"envuidgid":  {options: "+", skip: 1},
 	"fakechroot": {options: "+l|lib= d|elfloader= e|environment= c|config-dir= b|bindir="},
 	"sshpass":    {options: "+p= f= d= P="},
 
 	// Environment.
 	"env":       {options: "+i|ignore-environment|clear u|unset= C|chdir= S|split-string|split= a|argv0= P=", traits: assigns},
-	"busybox":   {options: "+"},
-	"toybox":    {options: "+"},
 	"ssh-agent": {options: "+a= E= P= t= O="},
 	"faketime":  {options: "+p= date-prog=", skip: 1},
 	"datefudge": {options: "+l=", skip: 1},
-	"envdir":    {options: "+", skip: 1},
-	"eatmydata": {options: "+"},
 	"xvfb-run":  {options: "+e|error-file= f|auth-file= n|server-num= p|xauth-protocol= s|server-args= w|wait="},
 	"xcrun":     {options: "+sdk= toolchain= f|find|inert"},
-	"arch":      {options: "+"},
 
 	"dbus-run-session": {options: "+config-file= dbus-daemon="},
 	"proxychains":      {options: "+f="},
@@ -109,17 +111,9 @@ var wrappers = map[string]wrapper{
 	"choom":       {options: "+n|adjust= p|pid|inert="},
 	"uclampset":   {options: "+m= M= p|pid|inert="},
 	"cpulimit":    {options: "+l|limit= c|cpu="},
-	"nohup":       {options: "+"},
-	"setsid":      {options: "+"},
 	"stdbuf":      {options: "+i|input= o|output= e|error="},
-	"unbuffer":    {options: "+"},
 	"caffeinate":  {options: "+t= w="},
 	"setarch":     {options: "+", skip: 1, traits: skipsOnlyFirst},
-	"linux32":     {options: "+"},
-	"linux64":     {options: "+"},
-	"i386":        {options: "+"},
-	"x86_64":      {options: "+"},
-	"uname26":     {options: "+"},
 	"timelimit":   {options: "+S= s= T= t="},
 	"softlimit":   {options: "+m= d= s= l= a= o= p= f= c= r= t="},
 	"cgexec":      {options: "+g="},
@@ -128,31 +122,25 @@ var wrappers = map[string]wrapper{
 	"daemonize":   {options: "+c|chdir= e= E= o= p= u= l="},
 	"proot":       {options: "+r|R|S|rootfs= b|m|bind= w|pwd|cwd|chdir= q= v= k= i="},
 	"bwrap":       {options: "chdir=", traits: afterDashes},
-	"catchsegv":   {options: "+"},
 	"sotruss":     {options: "+F|from= T|to= o|output="},
 	"ld.so":       {options: "+library-path= preload= audit= argv0= list|verify|inert"},
 	"unshare":     {options: "+R|root= w|wd|chdir= S|setuid= G|setgid= map-user= map-group= propagation= setgroups=", traits: interactive},
 	"nsenter":     {options: "+t|target= S|setuid= G|setgid= w|wd|chdir?"},
 	"chroot":      {options: "+userspec= groups= skip-chdir", skip: 1},
-	"firejail":    {options: "+"},
 	"tini":        {options: "+p= e="},
 	"dumb-init":   {options: "+r|rewrite="},
-	"chronic":     {options: "+"},
-	"ifne":        {options: "+"},
 	"rlwrap":      {options: "+f= H= C= s= S="},
-	"winpty":      {options: "+"},
-	"logsave":     {options: "+", skip: 1},
 	"retry":       {options: "+t|times= d|delay= u|until= w|while="},
 	"entr":        {options: "+s|join"},
 	"watch":       {options: "+n|interval= q|equexit= d? x|exec|direct", traits: joins},
 	"script":      {options: "c|command|script= E|echo= I|log-in= O|log-out= B|log-io= T|log-timing= t? o|output-limit= m=", skip: 1},
 	"hyperfine":   {options: "w|warmup= r|runs= m|min-runs= M|max-runs= p|prepare|s|setup|c|cleanup|script= n|command-name= S|shell=", traits: eachScript},
+	"parallel":    {options: "+j|jobs= n|max-args= N= a|arg-file= S|sshlogin= delay= timeout= joblog= halt= results=", traits: fansOut},
 	"strace":      {options: "+a= b= e= E= I= o|output= O= p= P= s= S= u= U= X="},
 	"ltrace":      {options: "+a= A= e= l= n= o= p= s= u= x="},
-	"valgrind":    {options: "+"},
-	"perf record": {options: "+e|event= o|output= F|freq= call-graph="},
-	"perf trace":  {options: "+e|event= o|output="},
-	"perf stat":   {options: "+e|event= o|output= r|repeat= x= I="},
+	"perf:record": {options: "+e|event= o|output= F|freq= call-graph="},
+	"perf:trace":  {options: "+e|event= o|output="},
+	"perf:stat":   {options: "+e|event= o|output= r|repeat= x= I="},
 
 	"systemd-run":       {options: "+u|unit= p|property= E|setenv= working-directory|chdir= uid= gid= nice= slice= description="},
 	"systemd-inhibit":   {options: "+what= who= why= mode="},
@@ -163,71 +151,52 @@ var wrappers = map[string]wrapper{
 	// Locks.
 	"flock":        {options: "+w|wait|timeout= E|conflict-exit-code= c|command|script=", skip: 1},
 	"lockf":        {options: "+t=", skip: 1},
-	"setlock":      {options: "+", skip: 1},
 	"lckdo":        {options: "+W= E=", skip: 1},
 	"with-lock-ex": {options: "+t=", skip: 1},
-	"run-this-one": {options: "+"},
-	"run-one":      {options: "+"},
 
 	// Tool managers.
 	"npx":             {options: npmOptions},
-	"npm exec":        {options: npmOptions},
-	"npm x":           {options: npmOptions},
-	"pnpm exec":       {options: pnpmOptions},
-	"pnpm dlx":        {options: pnpmOptions},
-	"yarn exec":       {options: "+cwd|chdir="},
+	"npm:exec":        {options: npmOptions},
+	"npm:x":           {options: npmOptions},
+	"pnpm:exec":       {options: pnpmOptions},
+	"pnpm:dlx":        {options: pnpmOptions},
+	"yarn:exec":       {options: "+cwd|chdir="},
 	"bunx":            {options: "+p|package="},
-	"bun x":           {options: "+p|package="},
-	"bun exec":        {options: "+", traits: joins},
-	"bun run":         {options: "+cwd|chdir="},
-	"lerna exec":      {options: "+scope= ignore= concurrency=", traits: joins},
+	"bun:x":           {options: "+p|package="},
+	"bun:exec":        {options: "+", traits: joins},
+	"bun:run":         {options: "+cwd|chdir="},
+	"lerna:exec":      {options: "+scope= ignore= concurrency=", traits: joins},
 	"concurrently":    {options: "n|names= c|prefix-colors= p|prefix= m|max-processes= s|success=", traits: eachScript},
 	"cross-env-shell": {options: "+", traits: assigns | joins},
 	"cross-env":       {options: "+", traits: assigns},
 	"dotenv":          {options: "+e= v= f|file="},
-	"dotenv run":      {options: "+f|file="},
-	"dotenvx run":     {options: "f|env-file= e|env=", traits: afterDashes},
-	"uv run":          {options: uvOptions},
+	"dotenv:run":      {options: "+f|file="},
+	"dotenvx:run":     {options: "f|env-file= e|env=", traits: afterDashes},
+	"uv:run":          {options: uvOptions},
 	"uvx":             {options: uvOptions},
-	"poetry run":      {options: "+C|directory|chdir= P|project="},
-	"pipx run":        {options: "+spec= python= pip-args="},
-	"pipenv run":      {options: "+"},
-	"pdm run":         {options: "+p|project= venv="},
-	"hatch run":       {options: "+e|env="},
-	"rye run":         {options: "+"},
-	"pixi run":        {options: "+e|environment= manifest-path="},
-	"conda run":       {options: condaOptions},
-	"mamba run":       {options: condaOptions},
-	"micromamba run":  {options: condaOptions},
-	"bundle exec":     {options: "+gemfile="},
-	"composer exec":   {options: "+d|working-dir|chdir="},
-	"rbenv exec":      {options: "+"},
-	"pyenv exec":      {options: "+"},
-	"nodenv exec":     {options: "+"},
-	"goenv exec":      {options: "+"},
-	"jenv exec":       {options: "+"},
-	"plenv exec":      {options: "+"},
-	"carton exec":     {options: "+"},
-	"asdf exec":       {options: "+"},
-	"nvm exec":        {options: "+", skip: 1},
-	"fnm exec":        {options: "+using="},
-	"volta run":       {options: "+node= npm= pnpm= yarn= env="},
-	"rustup run":      {options: "+", skip: 1},
-	"opam exec":       {options: "+switch="},
-	"stack exec":      {options: "+cwd|chdir= package="},
-	"cabal exec":      {options: "+"},
-	"mise exec":       {options: miseOptions, traits: afterDashes},
-	"mise x":          {options: miseOptions, traits: afterDashes},
-	"direnv exec":     {options: "+", skip: 1},
-	"devbox run":      {options: "+c|config= e|env="},
-	"devenv shell":    {options: "+"},
-	"flox activate":   {options: "d|dir=", traits: afterDashes},
-	"guix shell":      {traits: afterDashes},
+	"poetry:run":      {options: "+C|directory|chdir= P|project="},
+	"pipx:run":        {options: "+spec= python= pip-args="},
+	"pdm:run":         {options: "+p|project= venv="},
+	"hatch:run":       {options: "+e|env="},
+	"pixi:run":        {options: "+e|environment= manifest-path="},
+	"conda:run":       {options: condaOptions},
+	"mamba:run":       {options: condaOptions},
+	"micromamba:run":  {options: condaOptions},
+	"bundle:exec":     {options: "+gemfile="},
+	"composer:exec":   {options: "+d|working-dir|chdir="},
+	"fnm:exec":        {options: "+using="},
+	"volta:run":       {options: "+node= npm= pnpm= yarn= env="},
+	"opam:exec":       {options: "+switch="},
+	"stack:exec":      {options: "+cwd|chdir= package="},
+	"mise:exec":       {options: miseOptions, traits: afterDashes},
+	"mise:x":          {options: miseOptions, traits: afterDashes},
+	"devbox:run":      {options: "+c|config= e|env="},
+	"flox:activate":   {options: "d|dir=", traits: afterDashes},
+	"guix:shell":      {traits: afterDashes},
 	"nix-shell":       {options: "run|command|script= A|attr= I=", traits: scriptOnly},
-	"nix develop":     {traits: afterCommandOption},
-	"nix shell":       {traits: afterCommandOption},
-	"op run":          {options: "+env-file= account="},
-	"doppler run":     {options: "p|project= c|config= command|script=", traits: afterDashes},
-	"aws-vault exec":  {options: "d|duration= region=", traits: afterDashes},
-	"rtk":             {options: "+"},
+	"nix:develop":     {traits: afterCommandOption},
+	"nix:shell":       {traits: afterCommandOption},
+	"op:run":          {options: "+env-file= account="},
+	"doppler:run":     {options: "p|project= c|config= command|script=", traits: afterDashes},
+	"aws-vault:exec":  {options: "d|duration= region=", traits: afterDashes},
 }

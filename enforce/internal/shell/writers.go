@@ -19,6 +19,7 @@ type writer struct {
 	program []string
 }
 
+// effect is what a writer does to its files.
 type effect uint8
 
 const (
@@ -77,7 +78,7 @@ var writers = map[string]writer{
 	"wget":     {options: "O|output-document|output=", effect: writesOutput},
 }
 
-func writeFiles(p *Process) proc.Status {
+func writeFiles(p *process) proc.Status {
 	row := writers[p.name]
 	parsed := row.options.Parse(p.Args[1:])
 	paths := parsed.Operands
@@ -108,7 +109,7 @@ func writeFiles(p *Process) proc.Status {
 	return p.alter(paths, parsed, row.effect)
 }
 
-func (p *Process) alter(paths []string, parsed getopt.Parsed, how effect) proc.Status {
+func (p *process) alter(paths []string, parsed getopt.Parsed, how effect) proc.Status {
 	text, status := unknown.Text, proc.Presumed
 	if how == tees {
 		text, status = p.Input(), proc.Success
@@ -121,7 +122,8 @@ func (p *Process) alter(paths []string, parsed getopt.Parsed, how effect) proc.S
 			p.Changes(proc.Write{Path: path, Tree: true, Entry: true})
 			p.put(path, file{kind: missing})
 		case touches:
-			if status = proc.Success; !p.Exists(path) {
+			status = proc.Success
+			if !p.Exists(path) {
 				p.Changes(proc.Write{Path: path})
 				p.w.write(&p.state, path, "", false)
 			}
@@ -139,7 +141,7 @@ func (p *Process) alter(paths []string, parsed getopt.Parsed, how effect) proc.S
 	return status
 }
 
-func (p *Process) mkdir(parsed getopt.Parsed) proc.Status {
+func (p *process) mkdir(parsed getopt.Parsed) proc.Status {
 	status := proc.Success
 	for _, path := range parsed.Operands {
 		if p.Exists(path) && !parsed.Has("parents") {
@@ -151,7 +153,7 @@ func (p *Process) mkdir(parsed getopt.Parsed) proc.Status {
 }
 
 // put replaces the directory entry at path, without following a link there.
-func (p *Process) put(path string, f file) {
+func (p *process) put(path string, f file) {
 	if abs := p.abs(path); abs != "" && !unknown.In(abs) && !isStream(abs) {
 		p.files = p.files.Set(filepath.Join(p.Real(filepath.Dir(abs)), filepath.Base(abs)), f)
 		p.linked = p.linked || f.kind == link
@@ -159,7 +161,7 @@ func (p *Process) put(path string, f file) {
 }
 
 // place is cp, ln and mv: sources, and then a file or a directory to put them in.
-func (p *Process) place(parsed getopt.Parsed, how effect) proc.Status {
+func (p *process) place(parsed getopt.Parsed, how effect) proc.Status {
 	sources, target := parsed.Operands, parsed.Value("target-directory")
 	switch {
 	case parsed.Has("directory"):

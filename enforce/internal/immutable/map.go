@@ -1,5 +1,5 @@
-// Package persist has a map whose old versions stay valid, so that a walk can fork its state without copying it.
-package persist
+// Package immutable has a map whose old versions stay valid, so that a walk can fork its state without copying it.
+package immutable
 
 import "hash/maphash"
 
@@ -13,6 +13,7 @@ var seed = maphash.MakeSeed()
 // Map is an immutable map. The zero Map is empty. Maps that are == hold the same entries.
 type Map[V comparable] struct{ root *node[V] }
 
+// node is one entry of a hash trie. A change copies the nodes above it and shares the rest.
 type node[V comparable] struct {
 	key      string
 	value    V

@@ -2,21 +2,16 @@ package shell
 
 import (
 	"cmp"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	words "mvdan.cc/sh/v3/shell"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
-
-// The programs here run a command once for each item of a list.
 
 // splitWords splits text at blanks and removes quotes, as xargs and env -S do.
 func splitWords(text string) []string {
@@ -42,7 +37,7 @@ func substitute(command []string, placeholder, item string) []string {
 const xargsOptions getopt.Spec = "+0|null a|arg-file= d|delimiter= E= e|eof? I= J= i|replace? L= l|max-lines? n|max-args= P|max-procs= " +
 	"s|max-chars= r|no-run-if-empty process-slot-var= R= S="
 
-func xargs(p *Process) proc.Status {
+func xargs(p *process) proc.Status {
 	parsed := xargsOptions.Parse(p.Args[1:])
 	command := parsed.Operands
 	if len(command) == 0 {
@@ -97,43 +92,4 @@ func xargsBatches(parsed getopt.Parsed, text string, onePerItem bool) (batches [
 		size = len(items) + 1
 	}
 	return slices.Collect(slices.Chunk(items, size))
-}
-
-func parallel(p *Process) proc.Status {
-	parsed := getopt.Spec("+j|jobs= n|max-args= N= I= a|arg-file= S|sshlogin= delay= timeout= joblog= halt= results= q|quote").Parse(p.Args[1:])
-	command, items := parsed.Operands, strings.FieldsFunc(p.Input(), func(r rune) bool { return r == '\n' })
-	if i := slices.IndexFunc(command, func(word string) bool { return word == ":::" || word == "--" }); i >= 0 {
-		command, items = command[:i], command[i+1:]
-	} else if parsed.Dashes == 0 {
-		command, items = nil, command
-	}
-	text, placeholder := strings.Join(command, " "), cmp.Or(parsed.Value("I"), "{}")
-	if parsed.Has("quote") {
-		text = quoteWords(command)
-	}
-	if !strings.Contains(text, placeholder) {
-		text += " " + placeholder
-	}
-	for _, item := range items {
-		if len(command) > 0 {
-			item = quoteWords([]string{item})
-		}
-		p.Shell(strings.ReplaceAll(text, placeholder, item))
-	}
-	return proc.Either
-}
-
-// runParts runs the scripts in a directory whose names fit a pattern.
-func runParts(p *Process) proc.Status {
-	parsed := getopt.Spec("a|arg= u|umask= regex= test list").Parse(p.Args[1:])
-	pattern, err := regexp.Compile(cmp.Or(parsed.Value("regex"), `^[\w-]+$`))
-	if dir := p.Real(parsed.Operand(0)); err == nil && !parsed.Has("test", "list") && disk.IsDir(dir) {
-		entries, _ := (&expansion{w: p.w, s: &p.state}).readDir(dir)
-		for _, entry := range entries {
-			if pattern.MatchString(entry.Name()) {
-				p.Exec(append([]string{filepath.Join(dir, entry.Name())}, parsed.Values("arg")...)...)
-			}
-		}
-	}
-	return p.opaque()
 }
