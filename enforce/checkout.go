@@ -21,7 +21,7 @@ type Checkout struct {
 
 // Checkout returns the repository that git would use in Dir, given GIT_DIR.
 func (g *Guard) Checkout() (*Checkout, error) {
-	r, err := g.startRepo()
+	r, err := g.workspace.Start()
 	if err != nil {
 		return nil, err
 	}
@@ -32,12 +32,9 @@ func (g *Guard) checkout(r *repo.Repo) *Checkout {
 	return &Checkout{Root: r.Root, GitDir: r.GitDir, CommonDir: r.CommonDir, repo: r, guard: g}
 }
 
-func (g *Guard) startRepo() (*repo.Repo, error) {
-	if gitDir := g.getenv("GIT_DIR"); gitDir != "" {
-		return g.repos.Open(disk.Abs(g.options.Dir, gitDir), disk.Abs(g.options.Dir, g.getenv("GIT_WORK_TREE")))
-	}
-	return g.repos.Find(g.options.Dir)
-}
+// UseCommittedPolicy makes the project's policy in a commit, if it holds one, count instead of the work tree's.
+// A hook needs this when git has already rewritten the files.
+func (c *Checkout) UseCommittedPolicy(commit string) { c.guard.sources.UseCommitted(c.repo, commit) }
 
 // Branch returns the checked-out branch, or mid-rebase the one being rebased. It is empty when HEAD is otherwise detached.
 func (c *Checkout) Branch() (string, error) {
@@ -63,10 +60,7 @@ func (c *Checkout) Refs(prefix string) []string {
 // Config returns the last value of a git configuration key. Nothing is set when the configuration cannot be read.
 func (c *Checkout) Config(key string) (string, bool) { return c.config().Lookup(key) }
 
-func (c *Checkout) config() repo.Config {
-	files, _ := c.guard.repos.Config(c.repo, c.guard.getenv)
-	return append(files.Settings, repo.Environment(c.guard.getenv)...)
-}
+func (c *Checkout) config() repo.Config { return c.guard.workspace.Config(c.repo) }
 
 // Upstream returns the tracking ref of a branch that follows a remote branch of the same name, or nothing.
 func (c *Checkout) Upstream(branch string) string { return c.config().SyncRef(branch) }

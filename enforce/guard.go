@@ -1,22 +1,20 @@
-// Package enforce is branch-guard's policy engine. It turns a shell command or
-// a git invocation into operations, and judges each by its branch and
-// repository. Judging reads the disk; it never runs the command.
+// Package enforce is branch-guard's policy engine. Guard.Decide turns a shell
+// line, an edit, a tool call or a git command into operations, and judges each by
+// its branch and repository. It reads the disk; it never runs the command.
 package enforce
 
 import (
-	"cmp"
-	"path/filepath"
-
-	"github.com/branch-guard/branch-guard/enforce/internal/config"
-	"github.com/branch-guard/branch-guard/enforce/internal/environ"
-	"github.com/branch-guard/branch-guard/enforce/internal/policy"
-	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/predict"
+	"github.com/branch-guard/branch-guard/enforce/internal/sources"
+	"github.com/branch-guard/branch-guard/enforce/internal/workspace"
+	"github.com/branch-guard/branch-guard/enforce/internal/writes"
 )
 
-// PolicyFileName is the name of a project's policy, at the root of its checkout.
-const PolicyFileName = ".branch-guard.jsonc"
+// Version is the release of this module and of the binary built from it.
+const Version = "0.1.0"
 
-const productDir = "branch-guard"
+// PolicyFileName is the name of a project's policy, at the root of its checkout.
+const PolicyFileName = workspace.PolicyFileName
 
 // Options says where and for whom a Guard judges.
 type Options struct {
@@ -31,7 +29,7 @@ type Options struct {
 	Shell string
 	// PolicyFile, when set, replaces every other source.
 	PolicyFile string
-	// HostOptions is the JSON options that OpenCode gave the plugin. It counts only when no file shows our entry.
+	// HostOptions is the JSON options that a host gave our plugin. It counts only when no file shows our entry.
 	HostOptions []byte
 	// Person skips the sources whose hooks.applyTo is "agents".
 	Person bool
@@ -40,51 +38,29 @@ type Options struct {
 // Guard judges against the disk as it is now. It reads lazily and remembers
 // what it read, so make a new one for each request. It is not for concurrent use.
 type Guard struct {
-	options Options
-	home    string
-	repos   *repo.Finder
-
-	user     []config.Source
-	userRead bool
-	projects map[string]project
-	policies map[*policy.Policy]*policy.Policy
+	options   Options
+	workspace *workspace.Workspace
+	sources   *sources.Finder
+	predictor predict.Predictor
 }
 
 // New returns a Guard. It reads nothing yet.
 func New(options Options) *Guard {
-	g := &Guard{options: options, projects: map[string]project{}, policies: map[*policy.Policy]*policy.Policy{}}
-	g.home, g.repos = cmp.Or(g.getenv("HOME"), g.getenv("USERPROFILE")), repo.NewFinder(g.getenv)
+	w := workspace.New(options.Dir, options.Env)
+	g := &Guard{options: options, workspace: w}
+	g.sources = sources.NewFinder(w, sources.Options{Only: options.PolicyFile, HostOptions: options.HostOptions, Person: options.Person})
+	g.predictor = predict.Predictor{
+		Workspace: w, Workdir: options.Workdir, Shell: options.Shell,
+		Writes: writes.Reader{Workspace: w, PolicyFile: options.PolicyFile}, Weigh: g.weigh,
+	}
 	return g
 }
 
-func (g *Guard) getenv(name string) string { return Environment(g.options.Env).Get(name) }
-
-// Environment is a whole environment, as NAME=value. The last of a name wins.
-type Environment = environ.List
-
-// xdgPath is empty without a home, so that nothing is looked up in the working directory.
-func (g *Guard) xdgPath(variable, fallback, below string) string {
-	if base := g.getenv(variable); filepath.IsAbs(base) {
-		return filepath.Join(base, below)
-	}
-	if filepath.IsAbs(g.home) {
-		return filepath.Join(g.home, fallback, below)
-	}
-	return ""
-}
-
 // UserPolicyFile is where the user's own policy belongs. Like the directories below, it is empty when there is no home.
-func (g *Guard) UserPolicyFile() string {
-	return g.xdgPath("XDG_CONFIG_HOME", ".config", productDir+"/config.jsonc")
-}
-
-// OpenCodeConfigDir holds OpenCode's global configuration and plugins.
-func (g *Guard) OpenCodeConfigDir() string {
-	return g.xdgPath("XDG_CONFIG_HOME", ".config", "opencode")
-}
+func (g *Guard) UserPolicyFile() string { return g.workspace.UserPolicyFile() }
 
 // DataDir holds the installed binary.
-func (g *Guard) DataDir() string { return g.xdgPath("XDG_DATA_HOME", ".local/share", productDir) }
+func (g *Guard) DataDir() string { return g.workspace.DataDir() }
 
 // StateDir holds the log and other state.
-func (g *Guard) StateDir() string { return g.xdgPath("XDG_STATE_HOME", ".local/state", productDir) }
+func (g *Guard) StateDir() string { return g.workspace.StateDir() }

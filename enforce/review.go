@@ -25,15 +25,24 @@ type Reviewer struct {
 // NewReviewer returns a Reviewer. Without a review block it never calls host.
 func NewReviewer(host ReviewHost) *Reviewer { return &Reviewer{review.New(host)} }
 
-// Review answers one request. Cancelling ctx ends a running review with an ask.
+// Review answers one request, and unlike Guard.Answer logs and grants nothing. Cancelling ctx ends a running review with an ask.
 func (r *Reviewer) Review(ctx context.Context, g *Guard, request ReviewRequest) ReviewOutcome {
-	setup, verdict := g.reviewSetup(), g.judgeRequest(request)
-	subject := review.Subject{Request: request, Policy: verdict.Effect, PolicyMessage: verdict.Message}
-	if setup.Options != nil {
-		subject = g.reviewSubject(request, verdict)
+	return r.review(ctx, g, request, g.Decide(RequestOf(request)))
+}
+
+// review joins a verdict with the host's own effect, and with a second opinion if r is set and the user has a review block.
+func (r *Reviewer) review(ctx context.Context, g *Guard, request ReviewRequest, verdict Verdict) ReviewOutcome {
+	outcome := ReviewOutcome{Effect: max(request.Native, verdict.Effect), Policy: verdict}
+	if request.Native != Deny {
+		outcome.Message = verdict.Message
 	}
-	effect, message := r.pipeline.Review(ctx, setup, subject)
-	return ReviewOutcome{effect, message, verdict}
+	if r == nil {
+		return outcome
+	}
+	if setup := g.reviewSetup(); setup.Options != nil {
+		outcome.Effect, outcome.Message = r.pipeline.Review(ctx, setup, g.reviewSubject(request, verdict))
+	}
+	return outcome
 }
 
 // Command carries out /auto-mode with the given arguments, and returns the reply. It calls no model.
@@ -88,7 +97,7 @@ func (g *Guard) PreviewReview(line string) *ReviewPreview {
 		return nil
 	}
 	request := ReviewRequest{Action: "shell", Resources: []string{line}}
-	return new(options.Preview(g.reviewSubject(request, g.judgeRequest(request))))
+	return new(options.Preview(g.reviewSubject(request, g.Command(line))))
 }
 
 // EvaluateReview puts about forty built-in, model-labelled requests to the
@@ -106,37 +115,37 @@ func (g *Guard) reviewSetup() review.Setup {
 }
 
 func (g *Guard) loadReview() review.Config {
-	return review.Load(g.sources(), sync.OnceValue(func() review.Places {
+	return review.Load(g.sources.For(nil), sync.OnceValue(func() review.Places {
 		return review.Places{
-			Home: g.home, DataDir: g.DataDir(), StateDir: g.StateDir(),
-			ConfigHome: g.getenv("XDG_CONFIG_HOME"), Repository: g.reviewRoot(), Trial: g.options.PolicyFile,
+			Home: g.workspace.Env.Home(), DataDir: g.DataDir(), StateDir: g.StateDir(),
+			ConfigHome: g.workspace.Env.Get("XDG_CONFIG_HOME"), Repository: g.reviewRoot(), Trial: g.options.PolicyFile,
 		}
 	}))
 }
 
-// judgeRequest applies branch policy, which has a say on commands and edits only.
-func (g *Guard) judgeRequest(request ReviewRequest) Verdict {
+// RequestOf returns what branch policy has a say on in a permission request: its command, or the paths that it edits.
+func RequestOf(request ReviewRequest) Request {
 	switch request.Action {
 	case "shell":
-		return g.Command(strings.Join(request.Resources, "\n"))
+		return Request{Line: strings.Join(request.Resources, "\n")}
 	case "edit", "write", "patch":
-		return g.Edit(request.Resources...)
+		return editsOf(request.Resources)
 	}
-	return Verdict{}
+	return Request{}
 }
 
 // reviewSubject adds to a request what the engine knows about it.
 func (g *Guard) reviewSubject(request ReviewRequest, verdict Verdict) review.Subject {
 	subject := review.Subject{
 		Request: request, Policy: verdict.Effect, PolicyMessage: verdict.Message, Workdir: g.options.Workdir,
-		Unattended: slices.ContainsFunc(g.sources(), func(s config.Source) bool { return s.AskDenies }),
+		Unattended: slices.ContainsFunc(g.sources.For(nil), func(s config.Source) bool { return s.AskDenies }),
 		Guard: safety.Request{
 			Action: request.Action, Resources: request.Resources,
-			Dir: g.options.Dir, Worktree: g.reviewRoot(), Home: g.home,
+			Dir: g.options.Dir, Worktree: g.reviewRoot(), Home: g.workspace.Env.Home(),
 		},
 	}
 	if request.Action == "shell" {
-		subject.Guard.Trace = g.trace(strings.Join(request.Resources, "\n"))
+		subject.Guard.Trace = g.predictor.Trace(strings.Join(request.Resources, "\n"))
 	}
 	if checkout, err := g.Checkout(); err == nil {
 		subject.Guard.VCS = sync.OnceValue(func() safety.VCS { return describeCheckout(checkout) })

@@ -4,12 +4,39 @@ import (
 	"slices"
 	"strings"
 
-	oper "github.com/branch-guard/branch-guard/enforce/internal/op"
-
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
+
+// Source is a file that holds settings of ours.
+type Source struct {
+	Path string
+	// User marks the user's own files, as opposed to a project's.
+	User bool
+	// HasPolicy reports a valid default, branches or repos.
+	HasPolicy bool
+	// Err is the first fault, with its file and line. While there is one, mutations are denied.
+	Err error
+	// Warnings describes the rules that can never match.
+	Warnings []string
+}
+
+// Sources returns the sources that apply in Dir.
+func (g *Guard) Sources() []Source {
+	var all []Source
+	for _, source := range g.sources.For(nil) {
+		all = append(all, Source{
+			Path: source.Path, User: source.User, HasPolicy: source.Policy != nil, Err: source.Err, Warnings: g.sources.DeadRules(source),
+		})
+	}
+	return all
+}
+
+// RememberPolicy keeps a copy of the project's valid policy in the git directory, for branches that lack the file.
+// It does nothing in a repository where the guard is not installed, or that another user owns.
+func (g *Guard) RememberPolicy() error { return g.sources.Remember() }
 
 // Status is what the policy says in one place.
 type Status struct {
@@ -23,45 +50,26 @@ type Status struct {
 
 // Status returns what is allowed, asked and denied in Dir.
 func (g *Guard) Status() Status {
-	here := g.here()
+	r, err := g.workspace.Start()
+	here := g.workspace.OnHead(r, "")
+	if err != nil && !repo.IsNotFound(err) {
+		here.Branch, here.Fault = unknown.Text, err
+	}
 	status := Status{Branch: unknown.Show(here.Branch), Repository: here.Repository}
-	judge := func(name string, forms ...string) Finding {
+	find := func(name string, forms ...string) Finding {
 		here.Name, here.Forms = name, forms
-		return g.weigh(oper.Call{Alternatives: [][]Operation{{here}}})[0].Finding
+		return g.weigh(op.Certain(here)).Findings[0]
 	}
 	for _, name := range slices.Concat(policy.Operations, []string{policy.Fetch, policy.Pull, policy.Unguard}) {
-		plain := judge(name)
+		plain := find(name)
 		status.Findings = append(status.Findings, plain)
 		for _, word := range policy.Forms {
 			if form, ok := strings.CutPrefix(word, name+":"); ok {
-				if narrowed := judge(name, form); narrowed.Effect != plain.Effect {
+				if narrowed := find(name, form); narrowed.Effect != plain.Effect {
 					status.Findings = append(status.Findings, narrowed)
 				}
 			}
 		}
 	}
 	return status
-}
-
-// here returns an unnamed operation on the checked-out branch of Dir.
-func (g *Guard) here() Operation {
-	r, err := g.startRepo()
-	op := g.standing(r)
-	if err != nil && !repo.IsNotFound(err) {
-		op.Branch, op.Fault = unknown.Text, err
-	}
-	return op
-}
-
-// standing returns an unnamed operation on the checked-out branch of r, which may be nil.
-func (g *Guard) standing(r *repo.Repo) Operation {
-	op := Operation{Directory: g.options.Dir}
-	if r != nil {
-		head, err := r.Head()
-		op.GitDir, op.Repository, op.Branch, op.Fault = r.GitDir, r.Root, head.Branch, err
-	}
-	if op.Fault != nil {
-		op.Branch = unknown.Text
-	}
-	return op
 }

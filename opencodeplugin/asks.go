@@ -10,7 +10,7 @@ import (
 // maxOpen bounds the prompts and the approvals that are kept track of, should events go missing.
 const maxOpen = 256
 
-// askLog writes each of the policy's asks to the log once, and then the user's answer.
+// askLog follows the policy's open asks, so that each is logged once, and then the user's answer.
 type askLog struct {
 	mu      sync.Mutex
 	asks    []openAsk // oldest first
@@ -25,16 +25,13 @@ type openAsk struct {
 	verdict enforce.Verdict
 }
 
-// open logs an ask and reports true, unless that call is already waiting for an answer.
+// open notes an ask and reports true, unless that call is already waiting for an answer.
 func (l *askLog) open(call callKey, options enforce.Options, verdict enforce.Verdict) bool {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	isNew := l.find(call) < 0
 	if isNew && call.ID != "" {
 		l.asks = append(slices.Delete(l.asks, 0, max(0, len(l.asks)+1-maxOpen)), openAsk{call: call, options: options, verdict: verdict})
-	}
-	l.mu.Unlock()
-	if isNew {
-		record(options, "ask", verdict)
 	}
 	return isNew
 }
@@ -60,7 +57,9 @@ func (l *askLog) answered(prompt string, approved bool) {
 		event = "approved"
 	}
 	l.asks = slices.Delete(l.asks, i, i+1)
-	l.writing.Go(func() { record(ask.options, event, ask.verdict) })
+	l.writing.Go(func() {
+		enforce.New(ask.options).Record(enforce.LogEntry{Front: front, Event: event, Findings: ask.verdict.Findings})
+	})
 }
 
 func (l *askLog) drop(call callKey) {
@@ -78,8 +77,4 @@ func (l *askLog) wait() {
 
 func (l *askLog) find(call callKey) int {
 	return slices.IndexFunc(l.asks, func(ask openAsk) bool { return ask.call == call })
-}
-
-func record(options enforce.Options, event string, verdict enforce.Verdict) {
-	enforce.New(options).Record(enforce.LogEntry{Front: "opencode", Event: event, Findings: verdict.Findings})
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/branch-guard/branch-guard/opencodeplugin/internal/wire"
 )
 
+// front is our name in the log.
+const front = "opencode"
+
 // forcePrefix is what the relay puts before a command to make OpenCode ask for a verdict.
 // It matches FORCE_VERDICT in relay/index.js.
 const forcePrefix = "true; "
@@ -52,11 +55,7 @@ func (s *server) screen(r request) (screening, error) {
 		return screening{}, errors.New("there is no command to screen")
 	}
 	g := enforce.New(s.options(r))
-	verdict, reviewing := g.Command(r.Shell.Command), g.ReviewConfig().Active
-	if len(verdict.Findings) > 0 {
-		// The command may be a switch to a branch without the policy. Should the copy fail, that branch fails closed.
-		_ = g.RememberPolicy()
-	}
+	verdict, reviewing := g.Screen(enforce.Request{Line: r.Shell.Command}), g.ReviewConfig().Active
 	if verdict.Effect == enforce.Allow && !reviewing {
 		return screening{Clear: true}, nil
 	}
@@ -74,23 +73,24 @@ func (s *server) evaluate(ctx context.Context, r request) (answer, error) {
 		ctx, done = s.running.add(ctx, key)
 		defer done()
 	}
-	subject := reviewRequest(r)
-	outcome := s.reviewer.Review(ctx, g, subject)
-	reply := answer{Effect: outcome.Effect, Message: outcome.Message, Reviewing: review.Active}
-	switch {
-	case outcome.Effect == enforce.Ask && subject.Code != "":
-		reply.Message = strings.TrimPrefix(reply.Message+"\n"+listing(subject.Code), "\n")
-	case outcome.Policy.Effect == enforce.Deny:
-		record(options, "deny", outcome.Policy)
-	case outcome.Policy.Effect == enforce.Ask && outcome.Effect == enforce.Ask:
-		// OpenCode evaluates an open prompt again without redrawing it, so only what it first showed is granted.
-		if !s.asks.open(key, options, outcome.Policy) || r.Shell == nil {
-			break
+	reply := answer{Reviewing: review.Active}
+	call := enforce.Call{Front: front, Reviewer: s.reviewer, Review: reviewRequest(r)}
+	if r.Shell != nil {
+		call.Secret = r.Shell.Secret
+	}
+	// OpenCode evaluates an open prompt again without redrawing it, so only what it first showed is granted.
+	call.Opens = func(verdict enforce.Verdict) bool {
+		isNew := s.asks.open(key, options, verdict)
+		if isNew && r.Shell != nil {
+			reply.Granted = true
+			s.grants.add(key, options, call.Secret)
 		}
-		reply.Granted = true
-		if err := s.grants.add(key, options, r.Shell.Secret, outcome.Policy); err != nil {
-			reply.Message += fmt.Sprintf("\nThe git hooks will not learn of an approval: %v", err)
-		}
+		return isNew
+	}
+	outcome := g.Answer(ctx, enforce.RequestOf(call.Review), call)
+	reply.Effect, reply.Message = outcome.Effect, outcome.Message
+	if outcome.Effect == enforce.Ask && call.Review.Code != "" {
+		reply.Message = strings.TrimPrefix(reply.Message+"\n"+listing(call.Review.Code), "\n")
 	}
 	return reply, nil
 }

@@ -7,11 +7,7 @@ import (
 	"github.com/branch-guard/branch-guard/enforce"
 )
 
-// grants carries asks to the git hooks, for as long as their calls last.
-//
-// A grant is made as the user is asked, not when they answer. That leaves no
-// race with the command's start, and is safe because only an approved call
-// starts a process that holds the secret.
+// grants withdraws each call's approval when the call ends.
 type grants struct {
 	mu   sync.Mutex
 	open []grant // oldest first
@@ -27,7 +23,7 @@ type grant struct {
 	shell string
 }
 
-func (g *grants) add(call callKey, options enforce.Options, secret string, verdict enforce.Verdict) error {
+func (g *grants) add(call callKey, options enforce.Options, secret string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.open) == maxOpen {
@@ -35,7 +31,6 @@ func (g *grants) add(call callKey, options enforce.Options, secret string, verdi
 		g.revoke(func(other grant) bool { return other.call == oldest })
 	}
 	g.open = append(g.open, grant{call: call, options: options, secret: secret})
-	return enforce.New(options).Grant(secret, verdict)
 }
 
 // keepFor ties a call's grant to a shell process, and reports false if there is no such grant or process.

@@ -1,6 +1,8 @@
 // Package op has the one description of what is done to a repository, which every stage of the engine passes on.
 package op
 
+import "github.com/branch-guard/branch-guard/enforce/internal/unknown"
+
 // Operation is one thing that is about to be done to one branch. Inside the engine
 // its text may hold the marks of package unknown; in a verdict those read "*".
 type Operation struct {
@@ -39,8 +41,11 @@ type Operation struct {
 	Fresh bool `json:"-"`
 	// MaySync says that it may turn out to be a mere sync.
 	MaySync bool `json:"-"`
-	// Deletes says that it deletes Branch, whatever its Name.
-	Deletes bool `json:"-"`
+	// Deletes is the branch that it deletes, whatever its Name.
+	Deletes string `json:"-"`
+	// Remotes holds the addresses of all the repository's remotes, as in RemoteURL, when the command has
+	// made the repository or changed them. Nil means that they are as on disk.
+	Remotes []string `json:"-"`
 	// Target is the file or setting that an unguard changes.
 	Target string `json:"-"`
 	// Why says why Branch could not be known, where there is more to say than that it is not.
@@ -66,3 +71,13 @@ type Call struct {
 
 // Certain returns the call that does exactly these operations.
 func Certain(operations ...Operation) Call { return Call{Alternatives: [][]Operation{operations}} }
+
+// Shown returns o for people to read, with * for each unknown part.
+func Shown(o Operation) Operation {
+	for _, text := range []*string{&o.Name, &o.Branch, &o.Repository, &o.Directory, &o.Remote, &o.RemoteURL, &o.Tag, &o.Path, &o.Target, &o.Deletes} {
+		if unknown.In(*text) {
+			*text = unknown.Show(*text)
+		}
+	}
+	return o
+}

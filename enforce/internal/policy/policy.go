@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -70,19 +71,13 @@ func (r *Rules) matching(names ...string) []Rule {
 	return rules
 }
 
-// Query is an operation and its place. Branch may be partly unknown.
+// Query is an operation, parts of which may be unknown, and what the disk says of its place.
 type Query struct {
-	Name   string
-	Forms  []string
-	Branch string
+	op.Operation
 	// Directories are the paths that a repos key may match, the most specific first.
 	Directories []string
-	// AnyRepository says that the repository is unknown.
-	AnyRepository bool
-	// ByName passes the operation unless a key of branches matches.
-	ByName bool
-	// Taken, when set, rules out names that an unknown Branch cannot have.
-	Taken func(branch string) bool
+	// Existing marks the names that an unknown Branch cannot have.
+	Existing map[string]bool
 }
 
 // Decision is an effect and the list that gave it.
@@ -95,7 +90,7 @@ type Decision struct {
 }
 
 // Decide returns the mildest and the strictest answer that q can get. They differ only when part of q is unknown.
-func (p *Policy) Decide(q Query) (mildest, strictest Decision) {
+func (p *Policy) Decide(q *Query) (mildest, strictest Decision) {
 	var decisions []Decision
 	repoRules := p.Repos.matching(q.Directories...)
 	for _, rules := range p.branchChoices(q) {
@@ -108,7 +103,7 @@ func (p *Policy) Decide(q Query) (mildest, strictest Decision) {
 			decisions = append(decisions, p.strictest(q, rules))
 		}
 	}
-	if q.AnyRepository {
+	if unknown.In(q.Repository) {
 		for _, rule := range p.Repos.All {
 			decisions = append(decisions, p.decide(q, &rule.Rule))
 		}
@@ -119,20 +114,20 @@ func (p *Policy) Decide(q Query) (mildest, strictest Decision) {
 func byEffect(a, b Decision) int { return cmp.Compare(a.Effect, b.Effect) }
 
 // branchChoices returns each set of branch rules that could apply; nil stands for none.
-func (p *Policy) branchChoices(q Query) [][]Rule {
+func (p *Policy) branchChoices(q *Query) [][]Rule {
 	if !unknown.In(q.Branch) {
 		return [][]Rule{p.Branches.matching(q.Branch)}
 	}
 	choices := [][]Rule{nil}
 	for _, rule := range p.Branches.All {
-		if mayMatch(rule.Key, q.Branch) && (q.Taken == nil || !q.Taken(rule.Key)) {
+		if mayMatch(rule.Key, q.Branch) && !q.Existing[rule.Key] {
 			choices = append(choices, []Rule{rule.Rule})
 		}
 	}
 	return choices
 }
 
-func (p *Policy) strictest(q Query, rules []Rule) Decision {
+func (p *Policy) strictest(q *Query, rules []Rule) Decision {
 	if rules == nil {
 		return p.decide(q, &p.Default)
 	}
@@ -144,7 +139,7 @@ func (p *Policy) strictest(q Query, rules []Rule) Decision {
 }
 
 // decide resolves one rule over the default: allow and ask replace, deny adds.
-func (p *Policy) decide(q Query, rule *Rule) Decision {
+func (p *Policy) decide(q *Query, rule *Rule) Decision {
 	for _, owner := range []*Rule{&p.Default, rule} {
 		if owner.Deny.has(q) {
 			return Decision{Effect: Deny, Rule: owner.list("deny")}

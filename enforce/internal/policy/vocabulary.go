@@ -38,11 +38,11 @@ func (l List) hasName(name string) bool {
 	return slices.Contains(l, name) || (slices.Contains(l, Everything) && slices.Contains(Operations, name))
 }
 
-func (l List) hasForm(q Query) bool {
+func (l List) hasForm(q *Query) bool {
 	return slices.ContainsFunc(l, func(word string) bool {
 		name, form, _ := strings.Cut(word, ":")
 		return name == q.Name && slices.Contains(q.Forms, form)
 	})
 }
 
-func (l List) has(q Query) bool { return l.hasName(q.Name) || l.hasForm(q) }
+func (l List) has(q *Query) bool { return l.hasName(q.Name) || l.hasForm(q) }

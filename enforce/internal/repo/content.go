@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +13,7 @@ import (
 func (r *Repo) Committed(commit string, paths []string) (map[string][]byte, error) {
 	var request strings.Builder
 	for _, path := range paths {
-		request.WriteString(commit + ":" + path + "\n")
+		request.WriteString(commit + ":" + filepath.ToSlash(path) + "\n")
 	}
 	output, err := r.git(request.String(), "cat-file", "--batch=%(objecttype) %(objectsize)")
 	if err != nil {

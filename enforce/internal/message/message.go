@@ -1,4 +1,5 @@
-package enforce
+// Package message words verdicts.
+package message
 
 import (
 	"fmt"
@@ -6,22 +7,26 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/judge"
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 const askTheUser = "ask the user"
 
-// explain writes the message for the ruling that decided a verdict.
-func (g *Guard) explain(r ruling) string {
+// Explain writes the message for the ruling that decided a verdict. step is what to do next, or empty.
+func Explain(r judge.Ruling, step string) string {
+	first, named := headline(r), !unknown.In(r.Name)
+	r.Operation = op.Shown(r.Operation)
 	var message strings.Builder
-	message.WriteString(headline(r))
+	message.WriteString(first)
 	detail := func(label, value string) {
 		if value != "" {
 			fmt.Fprintf(&message, "\n  %-11s %s", label+":", Printable(fmt.Sprintf("%.500s", value)))
 		}
 	}
-	detail("changes", unknown.Show(r.op.Target))
+	detail("changes", r.Target)
 	detail("form", strings.Join(r.Forms, ", "))
 	if r.Branch == "" && r.Repository != "" && r.Name != policy.Unguard {
 		detail("branch", "none (detached HEAD)")
@@ -30,53 +35,52 @@ func (g *Guard) explain(r ruling) string {
 	detail("repository", r.Repository)
 	detail("unknown", r.Unknown)
 	switch {
-	case r.Rule == ruleInvalid:
+	case r.Rule == judge.RuleInvalid:
 		detail("rule", "the policy is invalid, so git may only read")
-		detail("fault", r.invalid.Error())
-	case r.Rule == ruleNoPolicy:
+		detail("fault", r.Invalid.Error())
+	case r.Rule == judge.RuleNoPolicy:
 		detail("rule", "there is no policy, so git may only read")
 	case r.Rule == policy.Unguard:
 		detail("rule", "changes to the guard ask unless the policy lists unguard")
-	case r.unlisted && !unknown.In(r.op.Name):
+	case r.Unlisted && named:
 		detail("rule", r.Rule+" does not list "+r.Name)
 		detail("file", r.Source)
 	default:
 		detail("rule", r.Rule)
 		detail("file", r.Source)
 	}
-	if step := g.nextStep(r); step != "" {
+	if step != "" {
 		message.WriteString("\nNext: " + step)
-	} else if r.Effect == Deny {
+	} else if r.Effect == policy.Deny {
 		message.WriteString("\nNext: " + askTheUser)
 	}
 	return message.String()
 }
 
-func headline(r ruling) string {
+func headline(r judge.Ruling) string {
 	subject := "git " + r.Name
 	switch {
 	case r.Name == policy.Unguard:
 		subject = "changing the guard (unguard)"
-	case unknown.In(r.op.Name):
+	case unknown.In(r.Name):
 		subject = "an unknown git command"
 	}
 	switch {
-	case r.Effect == Ask:
+	case r.Effect == policy.Ask:
 		return subject + " requires approval by config"
-	case r.unlisted:
+	case r.Unlisted:
 		return "Blocked: " + subject + " is not allowed by config"
 	}
 	return "Blocked: " + subject + " is denied by config"
 }
 
-// unjudged is the answer for a line that could not be followed to its end.
-func (g *Guard) unjudged(why string) (Effect, string) {
-	r, _ := g.startRepo()
-	if source, ok := g.askDenier(r); ok {
-		return Deny, fmt.Sprintf("Blocked: this command cannot be judged in full: %s\n  rule:       %s\n  file:       %s\nNext: split it into smaller commands, or %s",
-			why, ruleAskDeny, Printable(source.Path), askTheUser)
+// Unjudged is the answer for a line that could not be followed to its end. askDenier is the file that turns asks into denials, or empty.
+func Unjudged(why, askDenier string) (policy.Effect, string) {
+	if askDenier != "" {
+		return policy.Deny, fmt.Sprintf("Blocked: this command cannot be judged in full: %s\n  rule:       %s\n  file:       %s\nNext: split it into smaller commands, or %s",
+			why, judge.RuleAskDeny, Printable(askDenier), askTheUser)
 	}
-	return Ask, "This command requires approval, because it cannot be judged in full: " + why
+	return policy.Ask, "This command requires approval, because it cannot be judged in full: " + why
 }
 
 // Printable returns s with control characters and invalid bytes escaped, so that it stays text in a terminal or a log.

@@ -1,34 +1,30 @@
-package enforce
+package sources
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/judge"
+	"github.com/branch-guard/branch-guard/enforce/internal/message"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-// located returns p with the keys of repos as real paths. Links can change, so this is done for each Guard.
-func (g *Guard) located(p *policy.Policy) *policy.Policy {
-	if len(p.Repos.All) == 0 {
-		return p
-	}
-	if known, ok := g.policies[p]; ok {
-		return known
-	}
-	located := &policy.Policy{Default: p.Default, Branches: p.Branches}
+// withRealKeys returns p with the keys of repos as real paths. Links can change, so this is done for each request.
+func (f *Finder) withRealKeys(p *policy.Policy) *policy.Policy {
+	located := *p
+	located.Repos = policy.Rules{}
 	for _, rule := range p.Repos.All {
-		located.Repos.Add(g.realKey(rule.Key), rule.Rule)
+		located.Repos.Add(f.realKey(rule.Key), rule.Rule)
 	}
-	g.policies[p] = located
-	return located
+	return &located
 }
 
-func (g *Guard) realKey(key string) string {
-	key = filepath.Clean(disk.ExpandHome(key, g.home))
+func (f *Finder) realKey(key string) string {
+	key = filepath.Clean(disk.ExpandHome(key, f.Env.Home()))
 	if !filepath.IsAbs(key) {
 		return filepath.ToSlash(key)
 	}
@@ -36,25 +32,31 @@ func (g *Guard) realKey(key string) string {
 	for policy.IsGlob(literal) {
 		literal = filepath.Dir(literal)
 	}
-	return filepath.ToSlash(filepath.Join(g.repos.Real(literal), key[len(literal):]))
+	return filepath.ToSlash(filepath.Join(f.Repos.Real(literal), key[len(literal):]))
 }
 
-// directories returns the paths that a repos key may match for the checkout at root.
-func (g *Guard) directories(root string) []string {
-	if start := g.repos.Real(g.options.Dir); disk.Within(start, root) {
+// directories returns the paths that a repos key may match in a place.
+func (f *Finder) directories(place judge.Place) []string {
+	root := place.Repository
+	if unknown.In(root) {
+		return nil
+	} else if root == "" {
+		root = f.Repos.Real(place.Directory)
+	}
+	if start := f.Repos.Real(f.Dir); disk.Within(start, root) {
 		return []string{filepath.ToSlash(start), filepath.ToSlash(root)}
 	}
 	return []string{filepath.ToSlash(root)}
 }
 
-// deadRules describes the rules of a source that nothing can match.
-func (g *Guard) deadRules(source config.Source) []string {
+// DeadRules describes the rules of a source that nothing can match.
+func (f *Finder) DeadRules(source config.Source) []string {
 	if source.Policy == nil {
 		return nil
 	}
 	var warnings []string
 	warn := func(rule policy.KeyedRule, why string) {
-		warnings = append(warnings, Printable(fmt.Sprintf("%s can never match: %s", rule.Name, why)))
+		warnings = append(warnings, message.Printable(rule.Name+" can never match: "+why))
 	}
 	for _, rule := range source.Policy.Branches.All {
 		switch {
@@ -65,7 +67,7 @@ func (g *Guard) deadRules(source config.Source) []string {
 		}
 	}
 	for _, rule := range source.Policy.Repos.All {
-		switch key := g.realKey(rule.Key); {
+		switch key := f.realKey(rule.Key); {
 		case !filepath.IsAbs(key) && !strings.HasPrefix(key, "**"):
 			warn(rule, "the path must be absolute, or start with ~ or **")
 		case source.User && !policy.IsGlob(key) && !disk.IsDir(key):

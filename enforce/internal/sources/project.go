@@ -1,4 +1,4 @@
-package enforce
+package sources
 
 import (
 	"bytes"
@@ -10,13 +10,17 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/host"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/workspace"
 )
 
-// rootFiles are the sources that can stand at the root of a checkout, our own file first.
-var rootFiles = []string{PolicyFileName, "opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"}
+// rootFiles returns the sources that can stand at the root of a checkout, our own file first.
+func rootFiles() []string {
+	return append([]string{workspace.PolicyFileName}, host.PolicyHolder.ProjectSettings("", "")...)
+}
 
-// project is the sources of one place: our own file, and our last entry in OpenCode's files.
+// project is the sources of one place: our own file, and our last entry in a host's settings.
 type project struct {
 	sources  []config.Source
 	hasFile  bool
@@ -27,9 +31,10 @@ type project struct {
 
 func (p project) binds() bool { return slices.ContainsFunc(p.sources, config.Source.Binds) }
 
-func readFile(path string) ([]byte, error) { return disk.Read(path, config.MaxSize) }
+// ReadFile reads a file that may hold settings of ours.
+func ReadFile(path string) ([]byte, error) { return disk.Read(path, config.MaxSize) }
 
-func readProject(read func(string) ([]byte, error), policyFile string, openCodeFiles []string) project {
+func readProject(read func(string) ([]byte, error), policyFile string, settings []string) project {
 	p := project{contents: map[string][]byte{}}
 	add := func(source config.Source, content []byte) {
 		p.sources = append(p.sources, source)
@@ -43,12 +48,12 @@ func readProject(read func(string) ([]byte, error), policyFile string, openCodeF
 		add(config.Unreadable(policyFile, err), nil)
 	}
 	p.hasFile = len(p.sources) > 0
-	for _, file := range slices.Backward(openCodeFiles) {
+	for _, file := range slices.Backward(settings) {
 		content, err := read(file)
 		if err != nil && !disk.Missing(err) {
 			add(config.Unreadable(file, err), nil)
 		} else if err == nil {
-			if entry := config.ParseOpenCode(file, content).Source; entry != nil {
+			if entry := host.PolicyHolder.Policy(file, content); entry != nil {
 				add(*entry, content)
 				p.hasEntry = true
 				break
@@ -60,30 +65,29 @@ func readProject(read func(string) ([]byte, error), policyFile string, openCodeF
 
 // readRoot reads rootFiles under a prefix, which is a directory or a revision.
 func readRoot(read func(string) ([]byte, error), prefix string) project {
-	paths := make([]string, len(rootFiles))
-	for i, name := range rootFiles {
-		paths[i] = prefix + filepath.FromSlash(name)
+	paths := rootFiles()
+	for i, name := range paths {
+		paths[i] = prefix + name
 	}
 	return readProject(read, paths[0], paths[1:])
 }
 
-func (g *Guard) workingProject(root string) project {
-	p, ok := g.projects[root]
+func (f *Finder) workingProject(root string) project {
+	p, ok := f.working[root]
 	if !ok {
-		p = readProject(readFile, filepath.Join(root, PolicyFileName), g.projectOpenCodeFiles(root))
-		g.projects[root] = p
+		p = readProject(ReadFile, filepath.Join(root, workspace.PolicyFileName), host.PolicyHolder.ProjectSettings(root, f.Repos.Real(f.Dir)))
+		f.working[root] = p
 	}
 	return p
 }
 
 // projectOf finds r's policy even on a branch, old commit or linked worktree that lacks the file.
-func (g *Guard) projectOf(r *repo.Repo) project {
-	key := r.GitDir + "\x00"
-	if p, ok := g.projects[key]; ok {
+func (f *Finder) projectOf(r *repo.Repo) project {
+	if p, ok := f.effective[r.GitDir]; ok {
 		return p
 	}
-	p := g.workingProject(r.Root)
-	for _, elsewhere := range []func(*repo.Repo) project{g.mainProject, committedProject, rememberedProject} {
+	p := f.workingProject(r.Root)
+	for _, elsewhere := range []func(*repo.Repo) project{f.mainProject, committedProject, rememberedProject} {
 		if p.hasFile || p.binds() {
 			break
 		}
@@ -91,18 +95,18 @@ func (g *Guard) projectOf(r *repo.Repo) project {
 			p = other
 		}
 	}
-	g.projects[key] = p
+	f.effective[r.GitDir] = p
 	return p
 }
 
 // startProject is the policy of the starting directory: that of the nearest checkout around it that has one.
-func (g *Guard) startProject() project {
-	r, err := g.startRepo()
+func (f *Finder) startProject() project {
+	r, err := f.Start()
 	if err != nil {
-		return g.workingProject(g.startRoot())
+		return f.workingProject(f.Root())
 	}
-	own := g.projectOf(r)
-	for p := own; ; p = g.projectOf(r) {
+	own := f.projectOf(r)
+	for p := own; ; p = f.projectOf(r) {
 		if p.hasFile || p.binds() {
 			return p
 		}
@@ -110,13 +114,13 @@ func (g *Guard) startProject() project {
 		if outside == r.Root {
 			return own
 		}
-		if r, err = g.repos.Find(outside); err != nil {
+		if r, err = f.Repos.Find(outside); err != nil {
 			return own
 		}
 	}
 }
 
-func (g *Guard) mainProject(r *repo.Repo) project { return g.workingProject(r.Main().Root) }
+func (f *Finder) mainProject(r *repo.Repo) project { return f.workingProject(r.Main().Root) }
 
 // commits spares a long-lived process from asking git about one commit twice.
 var commits disk.Memo[project]
@@ -140,9 +144,9 @@ func projectAt(r *repo.Repo, commit, label string) project {
 	var failure error
 	p := commits.Parse(r.CommonDir+label, []byte(commit), func() project {
 		var files map[string][]byte
-		files, failure = r.Committed(commit, rootFiles)
+		files, failure = r.Committed(commit, rootFiles())
 		return readRoot(func(path string) ([]byte, error) {
-			if content, ok := files[filepath.ToSlash(path[len(label):])]; ok {
+			if content, ok := files[path[len(label):]]; ok {
 				return content, nil
 			}
 			return nil, fs.ErrNotExist
@@ -154,36 +158,38 @@ func projectAt(r *repo.Repo, commit, label string) project {
 	return p
 }
 
-// UseCommittedPolicy makes the project's policy in a commit, if it holds one, count instead of the work tree's.
-// A hook needs this when git has already rewritten the files.
-func (c *Checkout) UseCommittedPolicy(commit string) {
-	if p := projectAt(c.repo, commit, "HEAD:"); p.binds() {
-		c.guard.projects[c.GitDir+"\x00"] = p
+// UseCommitted makes r's policy in a commit, if it holds one, count instead of the work tree's.
+func (f *Finder) UseCommitted(r *repo.Repo, commit string) {
+	if p := projectAt(r, commit, "HEAD:"); p.binds() {
+		f.effective[r.GitDir] = p
+		clear(f.rules)
 	}
 }
 
-func rememberedDir(r *repo.Repo) string { return filepath.Join(r.CommonDir, productDir, "policy") }
-
-func rememberedProject(r *repo.Repo) project {
-	return readRoot(readFile, rememberedDir(r)+string(filepath.Separator))
+func rememberedDir(r *repo.Repo) string {
+	return filepath.Join(r.CommonDir, workspace.Product, "policy")
 }
 
-// RememberPolicy keeps a copy of the project's valid policy in the git directory, for branches that lack the file.
+func rememberedProject(r *repo.Repo) project {
+	return readRoot(ReadFile, rememberedDir(r)+string(filepath.Separator))
+}
+
+// Remember keeps a copy of the project's valid policy in the git directory, for branches that lack the file.
 // It does nothing in a repository where the guard is not installed, or that another user owns.
-func (g *Guard) RememberPolicy() error {
-	r, err := g.startRepo()
+func (f *Finder) Remember() error {
+	r, err := f.Start()
 	if err != nil {
 		return nil
 	}
-	working, dir := g.workingProject(r.Root), rememberedDir(r)
+	working, dir := f.workingProject(r.Root), rememberedDir(r)
 	if len(working.contents) == 0 || !disk.OwnedByUs(filepath.Dir(dir)) {
 		return nil
 	}
 	var failures []error
-	for _, name := range rootFiles {
+	for _, name := range rootFiles() {
 		content, wanted := working.contents[filepath.Join(r.Root, name)]
 		path := filepath.Join(dir, name)
-		if old, err := readFile(path); wanted && !bytes.Equal(old, content) {
+		if old, err := ReadFile(path); wanted && !bytes.Equal(old, content) {
 			failures = append(failures, disk.Replace(path, content))
 		} else if !wanted && err == nil {
 			failures = append(failures, os.Remove(path))

@@ -1,0 +1,101 @@
+// Package judge weighs operations by the policies that were gathered for them. It reads no disk, clock or environment.
+package judge
+
+import (
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// The names of rules that are not a list in a file.
+const (
+	RuleInvalid  = "invalid policy"
+	RuleNoPolicy = "no policy"
+	RuleAskDeny  = `"ask": "deny"`
+)
+
+// Place is what decides which rules an operation is judged by.
+type Place struct{ GitDir, Repository, Directory string }
+
+// PlaceOf returns the place of o.
+func PlaceOf(o *op.Operation) Place {
+	if o.Repository == "" {
+		return Place{Directory: o.Directory}
+	}
+	return Place{GitDir: o.GitDir, Repository: o.Repository}
+}
+
+// Gathered has the rules for the place of every operation that is to be weighed.
+type Gathered map[Place]*Rules
+
+// Rules is all that applies in one place.
+type Rules struct {
+	Sources []Source
+	// Exempt says that a policy was left out because it does not hold this actor, who then passes without one.
+	Exempt bool
+	// AskDenier is the file that turns every ask into a denial, if one does.
+	AskDenier string
+	// Directories are the paths that a key of repos may match, the most specific first.
+	Directories []string
+	// Existing marks the keys of branches that a new branch cannot be named.
+	Existing map[string]bool
+}
+
+// Source is one file's policy, or the fault that it has instead.
+type Source struct {
+	Path   string
+	Policy *policy.Policy
+	Err    error
+}
+
+// Rule resolves each source alone and keeps the strictest answer.
+func (rules *Rules) Rule(o op.Operation) Ruling {
+	result := Ruling{Finding: Finding{Operation: o}}
+	sources := rules.Sources
+	if len(sources) == 0 && !rules.Exempt {
+		sources = []Source{{}}
+	}
+	for _, source := range sources {
+		mildest, strictest := rules.decide(source, o)
+		result.mildest = max(result.mildest, mildest.Effect)
+		if strictest.Effect > result.Effect || result.Rule == "" || (source.Err != nil && strictest.Effect == policy.Deny) {
+			result.Effect, result.Rule, result.Source = strictest.Effect, strictest.Rule, source.Path
+			result.Unlisted, result.Invalid = strictest.Unlisted, source.Err
+		}
+	}
+	return result
+}
+
+func (rules *Rules) decide(source Source, o op.Operation) (mildest, strictest policy.Decision) {
+	p := source.Policy
+	if p == nil {
+		// With no valid policy there is no telling which branches it would have named.
+		p, o.ByName = &policy.Policy{}, false
+	}
+	query := policy.Query{Operation: o, Directories: rules.Directories}
+	if o.Fresh {
+		query.Existing = rules.Existing
+	}
+	if unknown.In(o.Name) {
+		// It may be a read, so mildest stays at allow.
+		for _, query.Name = range policy.Operations {
+			if _, decision := p.Decide(&query); decision.Effect >= strictest.Effect {
+				strictest = decision
+			}
+		}
+	} else {
+		mildest, strictest = p.Decide(&query)
+	}
+	if o.MaySync {
+		query.Name = policy.Pull
+		if sync, _ := p.Decide(&query); sync.Effect < mildest.Effect {
+			mildest = sync
+		}
+	}
+	if strictest.Unlisted && source.Err != nil {
+		strictest.Rule = RuleInvalid
+	} else if strictest.Unlisted && source.Policy == nil {
+		strictest.Rule = RuleNoPolicy
+	}
+	return mildest, strictest
+}

@@ -1,0 +1,143 @@
+// Package sources finds and reads the policies that apply to a repository.
+package sources
+
+import (
+	"slices"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/config"
+	"github.com/branch-guard/branch-guard/enforce/internal/host"
+	"github.com/branch-guard/branch-guard/enforce/internal/judge"
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+	"github.com/branch-guard/branch-guard/enforce/internal/workspace"
+)
+
+// Options says which sources count.
+type Options struct {
+	// Only, when set, is a file that replaces every other source.
+	Only string
+	// HostOptions is the JSON that a host gave our plugin. It counts only when no file shows our entry.
+	HostOptions []byte
+	// Person skips the sources that hold only agents.
+	Person bool
+}
+
+// Finder reads each source once, so it serves one request.
+type Finder struct {
+	*workspace.Workspace
+	options Options
+
+	user     []config.Source
+	userRead bool
+	// working is by the root of a work tree; effective, by git directory, has the fallbacks applied.
+	working, effective map[string]project
+	rules              map[judge.Place]*judge.Rules
+}
+
+// NewFinder returns a Finder. It reads nothing yet.
+func NewFinder(w *workspace.Workspace, options Options) *Finder {
+	return &Finder{
+		Workspace: w, options: options,
+		working: map[string]project{}, effective: map[string]project{}, rules: map[judge.Place]*judge.Rules{},
+	}
+}
+
+// For returns the user's sources, then those of r. A repository that is nil, or has no policy of its own, gets the starting directory's.
+func (f *Finder) For(r *repo.Repo) []config.Source {
+	if path := f.options.Only; path != "" {
+		content, err := ReadFile(path)
+		source := config.Unreadable(path, err)
+		if err == nil {
+			source = config.Parse(path, content)
+		}
+		source.User = true
+		return []config.Source{source}
+	}
+	var own project
+	if r != nil {
+		own = f.projectOf(r)
+	}
+	if !own.binds() {
+		own = f.startProject()
+	}
+	return slices.Concat(f.userSources(), own.sources)
+}
+
+func (f *Finder) userSources() []config.Source {
+	if f.userRead {
+		return f.user
+	}
+	f.userRead = true
+	found := readProject(ReadFile, f.UserPolicyFile(), host.PolicyHolder.UserSettings(f.Env))
+	for _, source := range found.sources {
+		source.User = true
+		f.user = append(f.user, source)
+	}
+	if options := f.options.HostOptions; len(options) > len("null") && !found.hasEntry && !f.startProject().hasEntry {
+		f.user = append(f.user, config.Parse(host.PolicyHolder.Options, options))
+	}
+	return f.user
+}
+
+// Gather reads all that is needed to weigh calls.
+func (f *Finder) Gather(calls ...op.Call) judge.Gathered {
+	for _, call := range calls {
+		for _, operations := range call.Alternatives {
+			for i := range operations {
+				f.RulesFor(&operations[i])
+			}
+		}
+	}
+	return f.rules
+}
+
+// RulesFor reads what one operation is judged by.
+func (f *Finder) RulesFor(o *op.Operation) *judge.Rules {
+	place := judge.PlaceOf(o)
+	rules := f.rules[place]
+	if rules == nil {
+		rules = f.readRules(place)
+		f.rules[place] = rules
+	}
+	if o.Fresh && unknown.In(o.Branch) && o.GitDir != "" && rules.Existing == nil {
+		rules.Existing = existingKeys(f.Repos.Reopen(o.GitDir), rules.Sources)
+	}
+	return rules
+}
+
+func (f *Finder) readRules(place judge.Place) *judge.Rules {
+	rules := &judge.Rules{}
+	for _, source := range f.For(f.Repos.Reopen(place.GitDir)) {
+		if f.options.Person && source.AgentsOnly {
+			rules.Exempt = rules.Exempt || source.Binds()
+			continue
+		}
+		if source.AskDenies && rules.AskDenier == "" {
+			rules.AskDenier = source.Path
+		}
+		if !source.Binds() {
+			continue
+		}
+		if source.Policy != nil && len(source.Policy.Repos.All) > 0 {
+			source.Policy, rules.Directories = f.withRealKeys(source.Policy), f.directories(place)
+		}
+		rules.Sources = append(rules.Sources, judge.Source{Path: source.Path, Policy: source.Policy, Err: source.Err})
+	}
+	return rules
+}
+
+// existingKeys returns the keys of branches that name a branch of r.
+func existingKeys(r *repo.Repo, sources []judge.Source) map[string]bool {
+	existing := map[string]bool{}
+	for _, source := range sources {
+		if source.Policy == nil || r == nil {
+			continue
+		}
+		for _, rule := range source.Policy.Branches.All {
+			id, _ := r.Resolve(repo.Heads + rule.Key)
+			existing[rule.Key] = id != ""
+		}
+	}
+	return existing
+}

@@ -1,0 +1,42 @@
+package enforce
+
+import (
+	"github.com/branch-guard/branch-guard/enforce/internal/environ"
+	"github.com/branch-guard/branch-guard/enforce/internal/judge"
+	"github.com/branch-guard/branch-guard/enforce/internal/message"
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/predict"
+	"github.com/branch-guard/branch-guard/enforce/internal/writes"
+)
+
+type (
+	// Request is a shell line, an edit, a tool call or a running git command.
+	Request = predict.Request
+	// Edit is a tool's change to one file.
+	Edit = writes.Edit
+	// ToolCall is a call of a tool that is neither a shell nor an editor.
+	ToolCall = predict.ToolCall
+	// Environment is a whole environment, as NAME=value. The last of a name wins.
+	Environment = environ.List
+
+	// Operation is one thing that is about to be done to one branch.
+	Operation = op.Operation
+	// Effect is what happens to an operation. Effects are ordered, so max gives
+	// the stricter one. In text and JSON they read "allow", "ask" and "deny".
+	Effect = policy.Effect
+	// Finding is the policy's answer for one operation.
+	Finding = judge.Finding
+	// Verdict is the answer for a whole request. Its JSON form is what check --json prints.
+	Verdict = judge.Verdict
+)
+
+// The three effects, from the weakest to the strictest.
+const (
+	Allow = policy.Allow
+	Ask   = policy.Ask
+	Deny  = policy.Deny
+)
+
+// Printable returns s with control characters and invalid bytes escaped, so that it stays text in a terminal or a log.
+func Printable(s string) string { return message.Printable(s) }
