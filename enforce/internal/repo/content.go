@@ -72,3 +72,12 @@ func (r *Repo) Uncommitted(settings Config) ([]string, error) {
 func splitPaths(output string) []string {
 	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
 }
+
+// IsAncestor reports whether a commit is another, or lies in its history.
+func (r *Repo) IsAncestor(ancestor, descendant string) (bool, error) {
+	_, err := r.git("", "merge-base", "--is-ancestor", "--end-of-options", ancestor, descendant)
+	if exitCode(err) == 1 {
+		return false, nil
+	}
+	return err == nil, err
+}

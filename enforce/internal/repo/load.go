@@ -110,7 +110,8 @@ func (l *loader) include(settings Config, dir string) (Config, error) {
 		if !wanted {
 			continue
 		}
-		if l.includes++; l.includes > maxIncludes {
+		l.includes++
+		if l.includes > maxIncludes {
 			return nil, errors.New("the git configuration includes too many files")
 		}
 		included, err := l.file(disk.Abs(dir, disk.ExpandHome(setting.Value, l.getenv("HOME"))))

@@ -124,7 +124,8 @@ func (r *Repo) usesReftable() bool {
 
 // askForRefs returns at least the refs that fit a pattern. After a few questions, one for all refs is cheaper.
 func (r *Repo) askForRefs(pattern string) (map[string]Ref, error) {
-	if r.questions++; r.questions > maxRefQuestions {
+	r.questions++
+	if r.questions > maxRefQuestions {
 		pattern = "refs/"
 	}
 	return remember(r, "reftable", pattern, func() (map[string]Ref, error) {
