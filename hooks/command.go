@@ -2,10 +2,10 @@ package hooks
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/hooks/internal/process"
 )
 
@@ -22,20 +22,10 @@ var helpers = map[string][]string{
 	"worktree":    {"branch", "reset", "update-ref"},
 }
 
-// globalOptions are those of git's own options that take a value. Git has already acted on
-// the ones marked true: the hook's directory and environment show where the repository is.
-var globalOptions = map[string]bool{
-	"-C": true, "--git-dir": true, "--work-tree": true,
-	"-c": false, "--config-env": false, "--namespace": false, "--super-prefix": false, "--attr-source": false, "--shallow-file": false,
-}
-
-// invocation is one git process.
+// invocation is one git process. Its Name is empty when nothing is known.
 type invocation struct {
 	process.Process
-	options []string
-	// name is the subcommand, or "" when nothing is known.
-	name string
-	args []string
+	enforce.GitCommand
 }
 
 // command is the git command that a hook runs for.
@@ -50,22 +40,20 @@ func runningCommand(env environment) command {
 	var c command
 	for ancestor := range process.Ancestors() {
 		git, isGit := parseInvocation(ancestor)
-		if c.name != "" && !isGit && len(ancestor.Args) > 1 {
+		if c.Name != "" && !isGit && len(ancestor.Args) > 1 {
 			// Some commands are scripts, and stand behind the name of their shell.
-			ancestor.Args = ancestor.Args[1:]
-			git, _ = parseInvocation(ancestor)
+			git.GitCommand = enforce.ParseGit(ancestor.Args[1:])
 		}
 		switch {
-		case c.name == "" && isGit:
+		case c.Name == "":
 			c = command{git, git}
-		case c.name == "":
-		case slices.Contains(helpers[git.name], c.name):
+		case slices.Contains(helpers[git.Name], c.Name):
 			c.invocation = git
 		default:
 			return c
 		}
 	}
-	if c.name == "" {
+	if c.Name == "" {
 		return commandInReflogAction(env.get("GIT_REFLOG_ACTION"))
 	}
 	return c
@@ -78,69 +66,29 @@ func commandInReflogAction(action string) command {
 	if len(words) == 0 || (words[0] != "merge" && words[0] != "pull") {
 		return command{}
 	}
-	git := invocation{name: words[0], args: words[1:]}
+	git := invocation{GitCommand: enforce.GitCommand{Name: words[0], Args: words[1:]}}
 	return command{git, git}
 }
 
-func parseInvocation(p process.Process) (invocation, bool) {
-	if len(p.Args) == 0 {
-		return invocation{}, false
-	}
-	program, words := filepath.Base(p.Args[0]), p.Args[1:]
-	if name, dashed := strings.CutPrefix(program, "git-"); dashed {
-		return invocation{Process: p, name: name, args: words}, true
-	}
-	git := invocation{Process: p}
-	for program == "git" && len(words) > 0 {
-		if !strings.HasPrefix(words[0], "-") {
-			git.name, git.args = words[0], words[1:]
-			return git, true
-		}
-		option, _, attached := strings.Cut(words[0], "=")
-		spent, takesValue := globalOptions[option]
-		length := 1
-		if takesValue && !attached {
-			length = min(2, len(words))
-		}
-		if !spent {
-			git.options = append(git.options, words[:length]...)
-		}
-		words = words[length:]
-	}
-	return invocation{}, false
+func parseInvocation(p process.Process) (git invocation, isGit bool) {
+	git = invocation{p, enforce.ParseGit(p.Args)}
+	return git, git.Name != ""
 }
 
-// argv is the command as it would be given in the hook's directory.
-func (i invocation) argv() []string {
-	return slices.Concat([]string{"git"}, i.options, []string{i.name}, i.args)
-}
+// argv is the command without git's own options, which show in the hook's directory and environment.
+func (i invocation) argv() []string { return slices.Concat([]string{"git", i.Name}, i.GitCommand.Args) }
 
 // is reports whether the subcommand is one of names.
-func (i invocation) is(names ...string) bool { return slices.Contains(names, i.name) }
+func (i invocation) is(names ...string) bool { return slices.Contains(names, i.Name) }
 
-// has reports whether one of the long options was given, in full or shortened.
-func (i invocation) has(options ...string) bool {
-	return slices.ContainsFunc(i.args, func(arg string) bool {
-		return len(arg) > len("--") && slices.ContainsFunc(options, func(option string) bool { return strings.HasPrefix(option, arg) })
-	})
-}
-
-// operands returns the arguments that are not options, for commands whose options take no value.
-func (i invocation) operands() []string {
-	return slices.DeleteFunc(slices.Clone(i.args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
-}
-
-// hasLetter reports whether a short option was given, alone or in a cluster.
-func (i invocation) hasLetter(letters string) bool {
-	return slices.ContainsFunc(i.args, func(arg string) bool {
-		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.ContainsAny(arg, letters)
-	})
-}
+// has reports whether one of the options was given.
+func (i invocation) has(options ...string) bool { return i.Has(options...) }
 
 // keepsHouse reports whether the command reports branches as changed that it only copies or repacks.
 func (i invocation) keepsHouse() bool {
 	if i.is("refs") {
-		return len(i.args) > 0 && (i.args[0] == "migrate" || i.args[0] == "optimize")
+		words := i.Operands()
+		return len(words) > 0 && (words[0] == "migrate" || words[0] == "optimize")
 	}
 	return i.is("clone", "gc", "maintenance", "pack-refs")
 }

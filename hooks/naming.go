@@ -14,7 +14,7 @@ var movers = []string{"cherry-pick", "commit", "fetch", "merge", "pull", "rebase
 // those whose branch the arguments do not show, as with update-ref --stdin.
 func (h *hook) named() (known, open []enforce.Operation) {
 	// Refspecs that were read from the input make a fetch look harmless.
-	if h.command.name == "" || (h.command.is("fetch") && h.command.has("--stdin")) {
+	if h.command.Name == "" || (h.command.is("fetch") && h.command.Has("--stdin")) {
 		return nil, nil
 	}
 	for _, op := range h.guard.Git(h.command.argv()) {
@@ -96,7 +96,7 @@ func (h *hook) nameByShape(update refUpdate, checkedOut bool) string {
 
 // refreshesMirror spots a plain fetch in a bare repository, whose branches may be its remote's.
 func (h *hook) refreshesMirror() bool {
-	return h.command.is("fetch") && len(h.command.operands()) < 2 && h.checkout.Root == h.checkout.GitDir
+	return h.command.is("fetch") && len(h.command.Operands()) < 2 && h.checkout.Root == h.checkout.GitDir
 }
 
 // isChild reports whether the update adds one commit to the branch.

@@ -15,10 +15,10 @@ func (h *hook) push() (change, error) {
 	}
 	var named []enforce.Operation
 	if h.command.is("push") {
-		// The engine knows whether such a word is the option or another option's value.
-		if named, _ = h.named(); len(named) == 0 && (h.command.has("--dry-run") || h.command.hasLetter("n")) {
+		if h.command.Has("--dry-run") {
 			return change{}, nil
 		}
+		named, _ = h.named()
 	}
 	found := change{operations: h.mirrorDeletions()}
 	for _, line := range h.input {
@@ -31,7 +31,7 @@ func (h *hook) push() (change, error) {
 // mirrorDeletions returns the branches that a mirror push deletes, which git leaves out of the hook's input.
 func (h *hook) mirrorDeletions() []enforce.Operation {
 	remote, url := h.arg(0), h.arg(1)
-	if !h.command.has("--mirror") {
+	if !h.command.Has("--mirror") {
 		if _, set := h.checkout.Config("remote." + remote + ".mirror"); !set {
 			return nil
 		}

@@ -20,7 +20,7 @@ func (h *hook) rebase() (change, error) {
 	if err != nil {
 		return change{}, err
 	}
-	if h.command.name == "" && h.isUpstream(branch, h.arg(0)) {
+	if h.command.Name == "" && h.isUpstream(branch, h.arg(0)) {
 		return change{operations: []enforce.Operation{h.operation("pull", branch)}}, nil
 	}
 	return h.namedOr("rebase", branch), nil
@@ -55,16 +55,16 @@ func (h *hook) withStackedBranches(named []enforce.Operation) []enforce.Operatio
 // endsAppliedRebase spots a rebase --apply that has met no conflict. Git has then not written down whose rebase it is.
 func (h *hook) endsAppliedRebase() bool {
 	return h.inGitDir("rebase-apply/rebasing") && !h.inGitDir("rebase-apply/head-name") &&
-		(h.command.runner.is("rebase") || h.command.name == "")
+		(h.command.runner.is("rebase") || h.command.Name == "")
 }
 
 // appliedRebase names such a rebase of branch.
 func (h *hook) appliedRebase(branch string) enforce.Operation {
 	git := h.command.runner
-	onto := append(git.operands(), "@{u}")[0]
+	onto := append(git.Operands(), "@{u}")[0]
 	// A pull always gives --onto; from anyone else it may drop commits.
-	transplants := !h.command.is("pull") && slices.ContainsFunc(git.args, func(arg string) bool { return strings.HasPrefix(arg, "--on") })
-	if git.name != "" && !transplants && h.isUpstream(branch, onto) {
+	transplants := !h.command.is("pull") && git.Has("--onto")
+	if git.Name != "" && !transplants && h.isUpstream(branch, onto) {
 		return h.operation("pull", branch)
 	}
 	return h.operation("rebase", branch)

@@ -32,14 +32,14 @@ func (h *hook) aftermath(update refUpdate) (state, remedy string) {
 		return h.aftermathOfRebase(update)
 	case h.rebasing():
 		return "The rebase is left unfinished", "git rebase --abort"
-	case git.has("--continue", "--resolved"):
+	case git.Has("--continue", "--resolved"):
 		return "", "" // What is staged is the user's own work.
 	case git.is("am"):
 		return "The patch is staged but not committed", "git am --abort"
 	case h.inGitDir("MERGE_HEAD"):
 		return "The merge is left unfinished", "git merge --abort"
 	case git.is("cherry-pick", "revert") && h.inGitDir("sequencer"):
-		return "The changes are staged but not committed", "git " + git.name + " --abort"
+		return "The changes are staged but not committed", "git " + git.Name + " --abort"
 	case git.is("cherry-pick", "revert"):
 		return "The changes are staged but not committed", "git reset --merge"
 	case moving:
@@ -78,14 +78,14 @@ func (h *hook) aftermathOfMove(update refUpdate) (state, remedy string) {
 	if _, err := os.Stat(strandedLog); err == nil && git.is("branch") && update.to == "" {
 		return "Git has already moved the branch's reflog aside", "mv " + quote(strandedLog) + " " + quote(filepath.Join(logs, headsPrefix, update.branch))
 	}
-	if update.to == "" || !git.is("reset", "checkout", "switch", "merge", "pull", "subtree") || git.has("--soft") || git.runner.is("fetch") {
+	if update.to == "" || !git.is("reset", "checkout", "switch", "merge", "pull", "subtree") || git.Has("--soft") || git.runner.is("fetch") {
 		return "", ""
 	}
 	head, err := h.git("rev-parse", "--verify", "--quiet", "HEAD")
 	switch {
 	case err != nil || head == update.to:
 		return "", ""
-	case git.is("reset") && !git.has("--hard", "--keep", "--merge"):
+	case git.is("reset") && !git.Has("--hard", "--keep", "--merge"):
 		return "The branch and your files are as they were, but git has already reset the index", "git read-tree --reset HEAD"
 	}
 	// A two-way merge is what git did, so this one backwards keeps the same local changes.

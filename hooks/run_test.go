@@ -127,6 +127,7 @@ var routines = []routine{
 	{remoteAhead + "git clone -q --mirror . ../mirror; git -C ../mirror remote set-url origin ../origin.git; git -C ../mirror symbolic-ref HEAD refs/heads/side",
 		"git -C ../mirror -c core.hooksPath=$PWD/.git/hooks fetch"},
 	{onFeat, "git push --mirror"},
+	{onFeat + "git branch -qD main; git -C ../origin.git config receive.advertisePushOptions true", "git push -o --mirror origin feat"},
 	{remoteAhead, "git fetch; git merge --ff-only origin/main"},
 	{remoteAhead, "git fetch; git merge @{u}"},
 	{remoteAhead + onFeat, "git fetch origin main:main"},

@@ -95,7 +95,7 @@ func (h *hook) explain(updates []refUpdate) change {
 		return change{operations: []enforce.Operation{h.appliedRebase(updates[0].branch)}, update: updates[0]}
 	}
 	named, open := h.named()
-	if len(named) == 0 && h.command.is(abortable...) && h.command.has("--abort") {
+	if len(named) == 0 && h.command.is(abortable...) && h.command.Has("--abort") {
 		return change{}
 	}
 	explained := slices.Clip(named)
@@ -123,10 +123,10 @@ func (h *hook) explain(updates []refUpdate) change {
 
 // renamesToItself spots git branch -M main on main, which git carries out by deleting the branch and creating it again.
 func (h *hook) renamesToItself(branch string) bool {
-	if !h.command.is("branch") || !h.command.hasLetter("mM") && !h.command.has("--move") {
+	if !h.command.is("branch") || !h.command.Has("--move", "-M") {
 		return false
 	}
-	names := h.command.operands()
+	names := h.command.Operands()
 	if len(names) == 1 {
 		current, _ := h.checkout.Branch()
 		names = append(names, current)

@@ -25,7 +25,8 @@ func branch(c *call) proc.Status {
 	case args.Has("set-upstream-to", "unset-upstream", "edit-description"):
 		c.here("branch")
 		name := cmp.Or(args.Operand(0), c.head().branch)
-		if c.trackRevision(name, args.Value("set-upstream-to"), true); args.Has("unset-upstream") {
+		c.trackRevision(name, args.Value("set-upstream-to"), true)
+		if args.Has("unset-upstream") {
 			c.setUpstream(name, "", "")
 		}
 	case len(args.Operands) == 0, c.lists(), args.Has("all", "remotes"):
@@ -80,7 +81,8 @@ func (c *call) renameBranch() proc.Status {
 	if remote, name := c.config().Upstream(from); remote != "" {
 		c.setUpstream(to, remote, name)
 	}
-	if c.createRef(repo.Heads + to); moves {
+	c.createRef(repo.Heads + to)
+	if moves {
 		c.deleteRef(repo.Heads + from)
 		if from == current {
 			c.putHead(c.checkout().gitDir, head{branch: to})

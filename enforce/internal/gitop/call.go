@@ -14,9 +14,6 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-const globalOptions getopt.Spec = "+C= c= config-env= git-dir= work-tree= namespace= attr-source= super-prefix= shallow-file= bare " +
-	"exec-path? list-cmds? v|version h|help html-path man-path info-path"
-
 // call is one run of git, in one possible state of the line.
 type call struct {
 	proc.Process
@@ -37,8 +34,9 @@ type call struct {
 func (c *call) git(args []string) proc.Status {
 	var expanded []string
 	for c.Spend(1 + len(args)/8) {
-		global := globalOptions.Parse(args)
-		if c.applyGlobals(global); global.Has("C") && c.Absent(".") {
+		global := GlobalOptions.Parse(args)
+		c.applyGlobals(global)
+		if global.Has("C") && c.Absent(".") {
 			return proc.Failure
 		}
 		printsPath := global.Has("exec-path") && global.Value("exec-path") == ""

@@ -36,7 +36,7 @@ var commands = map[string]command{
 	"mv":          {"n|dry-run", dryRun, move},
 	"clean":       {"n|dry-run e|exclude= x X", dryRun, clean},
 	"restore":     {"s|source= S|staged W|worktree conflict=" + pathOptions, nil, restore},
-	"reset":       {"hard" + pathOptions, nil, reset},
+	"reset":       {"hard soft mixed keep merge" + pathOptions, nil, reset},
 	"stash":       {"m|message= a|all u|include-untracked label-ours= label-theirs= label-base= to-ref=" + pathOptions, nil, stash},
 	"cherry-pick": {pickOptions, nil, sequenced("cherry-pick")},
 	"revert":      {pickOptions, nil, sequenced("revert")},
@@ -46,7 +46,7 @@ var commands = map[string]command{
 		[]string{"dry-run", "short", "porcelain", "long", "null"}, commit,
 	},
 	"am": {
-		"n|no-verify quoted-cr= whitespace= directory= exclude= include= C= p= patch-format= resolvemsg= S|gpg-sign? empty= show-current-patch?" + sequenceOptions,
+		"n|no-verify r|resolved quoted-cr= whitespace= directory= exclude= include= C= p= patch-format= resolvemsg= S|gpg-sign? empty= show-current-patch?" + sequenceOptions,
 		[]string{"show-current-patch"}, sequenced("commit"),
 	},
 	"tag": {"n? d|delete v|verify m|message= F|file= trailer= cleanup= u|local-user= f|force" + listOptions, nil, tag},

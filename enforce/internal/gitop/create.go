@@ -84,7 +84,8 @@ func worktree(c *call) proc.Status {
 			break
 		}
 		at := c.headOf(old)
-		if c.putHead(old.gitDir, head{detached: true}); action == "move" {
+		c.putHead(old.gitDir, head{detached: true})
+		if action == "move" {
 			c.addWorktree(c.Real(c.args.Operand(2)), at)
 		}
 	}

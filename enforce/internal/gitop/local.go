@@ -58,7 +58,8 @@ func reset(c *call) proc.Status {
 	if !c.args.Has("hard") {
 		return c.reads(proc.Presumed)
 	}
-	if c.tidy(); !c.head().detached {
+	c.tidy()
+	if !c.head().detached {
 		c.settle()
 	}
 	return changesFiles(c)
@@ -121,7 +122,8 @@ func stash(c *call) proc.Status {
 	case "branch":
 		return c.create(newBranch{name: c.args.Operand(1)})
 	case "", "push", "save":
-		if c.tidy(); c.args.Has("all") {
+		c.tidy()
+		if c.args.Has("all") {
 			c.Changes(proc.Write{Path: c.checkout().root, Tree: true, Ignored: true})
 		}
 	}

@@ -30,7 +30,8 @@ func (c *call) writesRef(ref string) {
 
 func updateRef(c *call) proc.Status {
 	if !c.args.Has("stdin") {
-		if c.writesRef(c.args.Operand(0)); c.args.Has("d") {
+		c.writesRef(c.args.Operand(0))
+		if c.args.Has("d") {
 			c.deleteRef(c.args.Operand(0))
 		}
 		return proc.Presumed
@@ -111,7 +112,8 @@ func (c *call) rewrites(name string, revisions []string, everything bool) {
 
 // rewritesOrHead is rewrites for the tools that take the checked-out branch when they are given none.
 func (c *call) rewritesOrHead(revisions []string, everything bool) proc.Status {
-	if c.rewrites("reset", revisions, everything); len(c.ops) == 0 {
+	c.rewrites("reset", revisions, everything)
+	if len(c.ops) == 0 {
 		c.here("reset")
 	}
 	return changesFiles(c)
@@ -139,7 +141,8 @@ func largeFiles(c *call) proc.Status {
 // history edits one commit, and by default every branch that holds it.
 func history(c *call) proc.Status {
 	if commit := c.args.Operand(1); commit != "" {
-		if c.here("rebase"); c.args.Value("update-refs") != "head" {
+		c.here("rebase")
+		if c.args.Value("update-refs") != "head" {
 			c.onBranchesWhere("rebase", "--contains="+c.onDiskRevision(commit))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/gitop"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
@@ -16,11 +17,18 @@ const (
 	gitWalks = ` n= i max-count= skip= oneline graph decorate no-decorate all branches tags remotes first-parent merges
 		no-merges reverse follow left-right count abbrev-commit format pretty date= since= until= after= before= author= grep= ` + digits
 	gitRefLists = " l list contains merged no-merged points-at= sort= format= color no-color "
-	gitMessages = " m= message= F< file< "
+	gitFiles    = " F< file< template< pathspec-from-file< "
 )
 
-// gitGrammar describes a subcommand of git.
+// gitOwnGrammar describes what comes before the subcommand.
+func gitOwnGrammar() grammar {
+	options := strings.TrimPrefix(string(gitop.GlobalOptions), "+")
+	return grammar{subcommands: true, safe: "no-pager P no-optional-locks", other: "C< git-dir< work-tree< " + options}
+}
+
+// gitGrammar adds to the options of a subcommand what the guards need to know: which of them only read, and which name files.
 func gitGrammar(subcommand string) grammar {
+	options := gitFiles + string(gitop.Options(subcommand))
 	g := grammar{operands: revisions, reads: checksNoSignature}
 	switch subcommand {
 	case "status":
@@ -38,21 +46,23 @@ func gitGrammar(subcommand string) grammar {
 	case "rev-parse", "merge-base", "describe":
 		g.safe = "q quiet verify short abbrev-ref symbolic-full-name show-toplevel show-prefix git-dir is-inside-work-tree is-ancestor tags always long abbrev"
 	case "branch":
-		g.operands, g.reads, g.safe = text, listsRefs, gitRefLists+"a r v all remotes verbose show-current"
+		g.operands, g.reads, g.other, g.safe = text, listsRefs, options, gitRefLists+"a r v all remotes verbose show-current"
 	case "tag":
-		g.operands, g.reads, g.safe, g.other = text, listsRefs, gitRefLists+"n?", gitMessages
+		g.operands, g.reads, g.other, g.safe = text, listsRefs, options, gitRefLists+"n?"
 	case "remote":
 		g.operands, g.reads, g.safe = text, noOperands, "v verbose"
 	case "stash", "worktree":
-		g.reads, g.other = func(c call) bool { return slices.Equal(c.operands, []string{"list"}) }, gitMessages+"b= B="
+		g.reads, g.other = func(c call) bool { return slices.Equal(c.operands, []string{"list"}) }, options
 	case "add", "rm", "mv", "apply", "restore", "clean":
-		return grammar{operands: files, other: "s= source= e? exclude= pathspec-from-file<"}
+		return grammar{operands: files, other: options}
 	case "commit":
-		return grammar{operands: files, other: gitMessages + "c= C= t< author= date= fixup= squash= trailer= reuse-message= cleanup="}
+		return grammar{operands: files, other: "t<" + options}
 	case "checkout", "reset", "cat-file":
-		return grammar{operands: revisions, other: "b= B= orphan="}
-	case "switch", "merge", "rebase", "cherry-pick", "revert", "pull", "fetch", "push", "notes", "check-ignore":
-		return grammar{operands: text, other: gitMessages + "mirror prune dry-run o="}
+		return grammar{operands: revisions, other: options}
+	case "switch", "merge", "rebase", "cherry-pick", "revert", "pull", "fetch", "push", "check-ignore":
+		return grammar{operands: text, other: options}
+	case "notes":
+		return grammar{operands: text, other: gitFiles + "m|message="}
 	default:
 		return grammar{other: commonText}
 	}
@@ -98,7 +108,7 @@ func rewrites(o op.Operation) bool {
 func (c call) rewrites() bool {
 	switch c.name {
 	case "git push":
-		return c.has("mirror prune") && !c.has("n dry-run")
+		return c.has("mirror prune") && !c.has("dry-run")
 	case "git rebase":
 		return !c.has("abort quit show-current-patch h help")
 	}

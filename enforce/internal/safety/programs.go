@@ -45,7 +45,7 @@ func programGrammar(name string) grammar {
 	case "wget":
 		return grammar{other: "post-data= body-data= post-file< body-file< O< output-document< i< header="}
 	case "git":
-		return grammar{subcommands: true, safe: "no-pager P no-optional-locks", other: "C< c= config-env= exec-path git-dir< work-tree< namespace= attr-source="}
+		return gitOwnGrammar()
 	case "docker":
 		return grammar{subcommands: true, other: "H= host= c= context= config< l= log-level="}
 	case "gh":
