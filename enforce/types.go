@@ -40,3 +40,6 @@ const (
 
 // Printable returns s with control characters and invalid bytes escaped, so that it stays text in a terminal or a log.
 func Printable(s string) string { return message.Printable(s) }
+
+// Quote returns text as one word of sh, in quotes if it needs them.
+func Quote(text string) string { return message.Quote(text) }

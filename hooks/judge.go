@@ -61,10 +61,10 @@ func (h *hook) hasChangedFiles(found change) bool {
 	switch {
 	case h.event != preCommit && h.event != prepareCommitMsg && found.update == (refUpdate{}):
 		return false
-	case git.has("--continue", "--resolved"):
+	case git.Has("--continue", "--resolved"):
 		return false // What is staged is the user's own work.
 	case git.is("reset"):
-		return git.has("--hard", "--keep", "--merge")
+		return git.Has("--hard", "--keep", "--merge")
 	}
 	return git.is("am", "checkout", "cherry-pick", "merge", "pull", "rebase", "revert", "switch")
 }

@@ -5,14 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/branch-guard/branch-guard/enforce/internal/judge"
+	"github.com/branch-guard/branch-guard/enforce/internal/message"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/predict"
 	"github.com/branch-guard/branch-guard/enforce/internal/sources"
-	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 const (
@@ -49,7 +47,7 @@ func (a Adviser) Next(r judge.Ruling) string {
 	}
 	for _, name := range a.branchProposals(o) {
 		for _, create := range []string{"git switch -c ", "git checkout -b "} {
-			if line := create + quote(name) + publish; a.allowsOn(o, name) && a.allowsLine(o.Repository, line) {
+			if line := create + message.Quote(name) + publish; a.allowsOn(o, name) && a.allowsLine(o.Repository, line) {
 				return "work on a branch of your own: " + line
 			}
 		}
@@ -63,7 +61,7 @@ func (a Adviser) publishCommand(o op.Operation) string {
 	case slices.Contains(remotes, "origin"):
 		return "git push -u origin HEAD"
 	case len(remotes) > 0:
-		return "git push -u " + quote(remotes[0]) + " HEAD"
+		return "git push -u " + message.Quote(remotes[0]) + " HEAD"
 	}
 	return ""
 }
@@ -90,19 +88,10 @@ func (a Adviser) allowsOn(o op.Operation, branch string) bool {
 }
 
 func (a Adviser) allowsLine(dir, line string) bool {
-	if unknown.In(line) {
+	if message.Printable(line) != line {
 		return false
 	}
 	a.Workdir = dir
 	result, _ := a.Weighed(predict.Request{Line: line})
 	return result.Effect == policy.Allow
-}
-
-// quote returns a word that is safe to paste into a shell, or an unknown one if there is none.
-func quote(word string) string {
-	quoted, err := syntax.Quote(word, syntax.LangPOSIX)
-	if err != nil {
-		return unknown.Text
-	}
-	return quoted
 }

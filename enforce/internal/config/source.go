@@ -1,4 +1,4 @@
-// Package config reads policy sources: our own files, and our entry in OpenCode's configuration.
+// Package config reads policy sources: our own files, and our entry in a host's settings.
 package config
 
 import (

@@ -4,6 +4,7 @@ package disk
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"sync"
@@ -18,21 +19,15 @@ var (
 
 // Open opens a regular file and returns its size.
 func Open(path string) (*os.File, int64, error) {
-	size, err := regularSize(path)
+	info, err := os.Stat(path)
 	if err != nil {
 		return nil, 0, err
+	} else if !info.Mode().IsRegular() {
+		return nil, 0, &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
 	}
 	// Given this flag, os.OpenFile also saves the four calls that it spends on setting and clearing it.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	return file, size, err
-}
-
-func regularSize(path string) (int64, error) {
-	size, regular, err := stat(path)
-	if err == nil && !regular {
-		return 0, &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
-	}
-	return size, err
+	return file, info.Size(), err
 }
 
 // Read returns the content of a regular file of at most limit bytes.
@@ -46,12 +41,14 @@ func Read(path string, limit int64) ([]byte, error) {
 
 // Head returns up to limit bytes from the start of a regular file, and its whole size.
 func Head(path string, limit int64) ([]byte, int64, error) {
-	size, err := regularSize(path)
+	file, size, err := Open(path)
 	if err != nil {
 		return nil, 0, err
 	}
+	defer file.Close()
 	content := make([]byte, min(size, limit))
-	return content, size, fill(content, path)
+	_, err = io.ReadFull(file, content)
+	return content, size, err
 }
 
 // Missing reports whether err says that there is no such file.
@@ -67,7 +64,7 @@ func IsDir(path string) bool {
 
 // Exists reports whether path names anything, following links.
 func Exists(path string) bool {
-	_, _, err := stat(path)
+	_, err := os.Stat(path)
 	return err == nil
 }
 

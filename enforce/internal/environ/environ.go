@@ -3,6 +3,7 @@ package environ
 
 import (
 	"cmp"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -42,6 +43,16 @@ func (l List) Dir(variable, fallback, below string) string {
 	}
 	if home := l.Home(); filepath.IsAbs(home) {
 		return filepath.Join(home, fallback, below)
+	}
+	return ""
+}
+
+// LookPath returns the program that PATH gives for name, or nothing. It leaves out relative entries, which a project could fill.
+func (l List) LookPath(name string) string {
+	for _, dir := range filepath.SplitList(l.Get("PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
+			return path
+		}
 	}
 	return ""
 }

@@ -7,9 +7,12 @@ import (
 	"strings"
 	"unicode"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/branch-guard/branch-guard/enforce/internal/judge"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
@@ -94,4 +97,12 @@ func Printable(s string) string {
 		}
 	}
 	return out.String()
+}
+
+// Quote returns text as one word of sh, in quotes if it needs them.
+func Quote(text string) string {
+	if word, err := syntax.Quote(text, syntax.LangPOSIX); err == nil {
+		return word
+	}
+	return proc.Quote(text) // syntax.Quote refuses control characters.
 }
