@@ -11,6 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
 // Part names one of the guard's two front ends.
@@ -57,7 +60,15 @@ func (o Options) check() error {
 	return nil
 }
 
-func (o Options) covers(part Part) bool { return o.Only == "" || o.Only == part }
+func newJob(ctx context.Context, o Options) (*setup.Job, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	return setup.New(ctx, setup.Options{
+		Dir: o.Dir, Env: o.Env, Binary: o.Binary, Only: string(o.Only), Global: o.Global, DryRun: o.DryRun,
+		NoReferenceTransaction: o.NoReferenceTransaction, MigrateReview: o.MigrateReview,
+	})
+}
 
 // Install wires the front ends, and writes a starter policy if no source holds one. Running it
 // again mends what is broken and changes nothing else. It returns a summary for the user.
@@ -67,44 +78,42 @@ func Install(ctx context.Context, options Options) (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := j.planInstall(); err != nil {
+	if err := planBinary(j); err != nil {
 		return "", err
 	}
-	if err := j.apply(); err != nil {
+	planPolicy(j)
+	protects := ""
+	for _, part := range partsOf(j) {
+		text, err := part.Plan(j)
+		if err != nil {
+			return "", err
+		}
+		protects = text + protects
+		j.SetInstalled(part.Name, true)
+	}
+	j.SaveRecord()
+	if err := apply(j); err != nil {
 		return "", err
 	}
 	if !j.DryRun && !j.Global {
-		if err := j.guardIn(j.Dir).RememberPolicy(); err != nil {
-			j.note("The policy could not be copied for branches that lack it: %s", err)
-		}
+		prove(j)
 	}
-	if !j.DryRun && !j.Global && j.covers(Git) {
-		j.proveHooks()
-	}
-	summary = j.changeList("Already installed: nothing to change.") + j.protection() + j.noteList()
-	if len(j.problems) > 0 {
-		return summary, errors.New("the guard is not complete:\n" + strings.Join(j.problems, "\n"))
+	summary = changeList(j, "Already installed: nothing to change.") + protection(j, protects) + noteList(j)
+	if len(j.Problems) > 0 {
+		return summary, errors.New("the guard is not complete:\n" + strings.Join(j.Problems, "\n"))
 	}
 	return summary, nil
 }
 
-func (j *job) planInstall() error {
-	if err := j.planBinary(); err != nil {
-		return err
+func prove(j *setup.Job) {
+	if err := j.GuardIn(j.Dir).RememberPolicy(); err != nil {
+		j.Note("The policy could not be copied for branches that lack it: %s", err)
 	}
-	j.planPolicy()
-	if j.covers(Git) && !j.Global {
-		if err := j.planHooks(); err != nil {
-			return err
+	for _, part := range partsOf(j) {
+		if part.Prove != nil {
+			part.Prove(j)
 		}
 	}
-	if j.covers(OpenCode) {
-		if err := j.planPlugin(); err != nil {
-			return err
-		}
-	}
-	j.saveRecord()
-	return nil
 }
 
 // Uninstall takes back what Install did, and returns a summary for the user. It keeps the
@@ -114,31 +123,57 @@ func Uninstall(ctx context.Context, options Options) (summary string, err error)
 	if err != nil {
 		return "", err
 	}
-	if j.covers(Git) && !j.Global {
-		j.removeHooks()
-	}
-	if j.covers(OpenCode) {
-		if err := j.removePlugin(); err != nil {
+	for _, part := range partsOf(j) {
+		if err := part.Remove(j); err != nil {
 			return "", err
 		}
+		j.SetInstalled(part.Name, false)
 	}
-	j.saveRecord()
-	if !j.record.Hooks && !j.record.Plugin {
-		j.removeState()
+	j.SaveRecord()
+	if !j.Record.Hooks && !j.Record.Plugin {
+		removeState(j)
 	}
-	if err := j.apply(); err != nil {
+	if err := apply(j); err != nil {
 		return "", err
 	}
-	return j.changeList("Not installed: nothing to change.") + j.noteList(), nil
+	return changeList(j, "Not installed: nothing to change.") + noteList(j), nil
+}
+
+// Doctor runs the hooks and the plugin's server as they are registered, in every worktree, and checks the
+// policy. It changes nothing, and runs no hook of the user's. The report says how to mend each fault, and
+// the error counts them. Outside a repository it examines the global install.
+func Doctor(ctx context.Context, options Options) (report string, err error) {
+	j, err := newJob(ctx, options)
+	if errors.Is(err, enforce.ErrNoRepository) && options.Only != Git {
+		options.Global = true
+		j, err = newJob(ctx, options)
+	}
+	if err != nil {
+		return "", err
+	}
+	d := &setup.Doctor{Job: j}
+	if j.Damage != nil {
+		d.Fault("install", setup.Printable("%s is damaged: %s", j.Short(j.RecordPath()), j.Damage), d.Reinstall())
+	}
+	for range d.Each() {
+		checkPolicy(d)
+	}
+	for _, part := range partsOf(j) {
+		part.Check(d)
+	}
+	if err := errors.Join(j.Files.Err(), ctx.Err()); err != nil {
+		return "", err
+	}
+	return d.Report()
 }
 
 // apply holds git's own lock on its configuration, so that no concurrent `git config` is lost.
-func (j *job) apply() error {
-	if j.DryRun || j.files.Err() != nil {
-		return j.files.Err()
+func apply(j *setup.Job) error {
+	if j.DryRun || j.Files.Err() != nil {
+		return j.Files.Err()
 	}
-	for _, change := range j.files.Changes() {
-		if j.Global || change.Path != filepath.Join(j.base, "config") {
+	for _, change := range j.Files.Changes() {
+		if j.Global || change.Path != filepath.Join(j.Base, "config") {
 			continue
 		}
 		lock, err := os.OpenFile(change.Path+".lock", os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
@@ -150,5 +185,34 @@ func (j *job) apply() error {
 		_ = lock.Close()
 		defer os.Remove(lock.Name())
 	}
-	return j.files.Apply(j.ctx)
+	return j.Files.Apply(j.Ctx)
+}
+
+// removeState removes the record, and what the hooks and the engine have left beside it.
+func removeState(j *setup.Job) {
+	j.Files.Put(j.RecordPath(), nil)
+	if setup.Exists(j.InstalledBinary()) && len(j.Files.Changes()) > 0 {
+		j.Note("Kept: the policy, and %s, which other repositories may use.", j.Short(j.InstalledBinary()))
+	}
+	if j.Global {
+		return
+	}
+	j.Files.Put(schemaPath(j), nil)
+	j.Files.Put(filepath.Join(j.State, "pass"), nil)
+	j.Files.Prune(j.State)
+	remembered := filepath.Join(j.State, "policy")
+	for _, source := range j.Guard.Sources() {
+		if below, err := filepath.Rel(remembered, source.Path); err == nil && filepath.IsLocal(below) {
+			j.Note("%s may be the only copy of the policy, so it stays.", j.Short(source.Path))
+			return
+		}
+	}
+	_ = filepath.WalkDir(remembered, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			j.Files.Prune(path)
+		} else if err == nil {
+			j.Files.Put(path, nil)
+		}
+		return nil
+	})
 }

@@ -67,6 +67,17 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestLowerCasePathIsAnotherVariable(t *testing.T) {
+	s := newSandbox(t)
+	s.Setenv("path", "/nowhere")
+	s.Setenv("home", "/nowhere")
+	options := installer.Options{Dir: s.repo, Env: s.Env, Binary: scratch.Binary(t)}
+	if _, err := installer.Install(t.Context(), options); err != nil {
+		t.Fatal(err)
+	}
+	s.wantGuarded()
+}
+
 func TestStarterProtectsTheDefaultBranch(t *testing.T) {
 	s := newSandbox(t)
 	s.do("git switch -qc stable; git push -qu origin stable; git remote set-head origin stable; git switch -qc topic; branch-guard install")

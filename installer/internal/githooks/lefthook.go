@@ -1,4 +1,4 @@
-package installer
+package githooks
 
 import (
 	"bytes"
@@ -11,12 +11,13 @@ import (
 
 	"github.com/branch-guard/branch-guard/hooks"
 	"github.com/branch-guard/branch-guard/installer/internal/plan"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
 // Lefthook takes over a hook's name whenever its configuration changes, and never runs what was there.
 // But each script that it writes first reads the file that its rc setting names, so we name one that runs our stub.
 const (
-	lefthookRCName = product + "/lefthook.sh"
+	lefthookRCName = setup.Product + "/lefthook.sh"
 	lefthookRC     = `"${0%/*}/../` + lefthookRCName + `"`
 	// lefthookCall is what lefthook makes of that setting, and puts before lefthookBody.
 	lefthookCall    = "[ -f " + lefthookRC + " ] && . " + lefthookRC + "\n\n"
@@ -25,7 +26,7 @@ const (
 	lefthookLocal   = "lefthook-local.yml"
 )
 
-const lefthookRCScript = fileHeader + `branch_guard=${0%/*}/../` + product + `/hooks/${0##*/}
+const lefthookRCScript = fileHeader + `branch_guard=${0%/*}/../` + setup.Product + `/hooks/${0##*/}
 if [ -f "$branch_guard" ]; then
 	case ${0##*/} in
 	pre-push | reference-transaction) branch_guard_input=$(command -p cat) || exit ;;
@@ -42,13 +43,13 @@ END
 fi
 `
 
-func isLefthookScript(content []byte) bool { return containsAny(content, lefthookBody) }
+func isLefthookScript(content []byte) bool { return setup.ContainsAny(content, lefthookBody) }
 
 // lefthookConfigs returns the files of a checkout that lefthook reads under a base name.
-func (j *job) lefthookConfigs(root, base string) (found []string) {
+func (j job) lefthookConfigs(root, base string) (found []string) {
 	for _, prefix := range []string{"", ".", ".config/"} {
 		for _, extension := range []string{".yml", ".yaml", ".toml", ".json", ".jsonc"} {
-			if path := filepath.Join(root, prefix+base+extension); j.files.Get(path) != nil {
+			if path := filepath.Join(root, prefix+base+extension); j.Files.Get(path) != nil {
 				found = append(found, path)
 			}
 		}
@@ -57,80 +58,80 @@ func (j *job) lefthookConfigs(root, base string) (found []string) {
 }
 
 // allLefthookConfigs puts first those whose settings win.
-func (j *job) allLefthookConfigs(root string) []string {
+func (j job) allLefthookConfigs(root string) []string {
 	return slices.Concat(j.lefthookConfigs(root, "lefthook-local"), j.lefthookConfigs(root, "lefthook"))
 }
 
-func (j *job) usesLefthook() bool {
-	for _, worktree := range j.worktrees {
+func (j job) usesLefthook() bool {
+	for _, worktree := range j.Worktrees {
 		if len(j.lefthookConfigs(worktree.Root, "lefthook")) > 0 {
 			return true
 		}
 	}
-	return slices.ContainsFunc(j.files.List(j.gitHooksDir()), func(path string) bool { return isLefthookScript(j.files.Read(path)) })
+	return slices.ContainsFunc(j.Files.List(j.gitHooksDir()), func(path string) bool { return isLefthookScript(j.Files.Read(path)) })
 }
 
 // setLefthook makes lefthook's scripts run our stubs, those that it has written and those that it will, or stops that.
-func (j *job) setLefthook(wanted bool) {
-	rc := filepath.Join(j.base, lefthookRCName)
-	if j.disown(rc); wanted {
-		j.own(rc, []byte(lefthookRCScript), plan.Text)
+func (j job) setLefthook(wanted bool) {
+	rc := filepath.Join(j.Base, lefthookRCName)
+	if j.Disown(rc); wanted {
+		j.Own(rc, []byte(lefthookRCScript), plan.Text)
 		for _, event := range j.events() {
 			j.planStub(filepath.Join(j.ownHooksDir(), event), event, "")
 		}
 	}
-	for _, path := range j.files.List(j.gitHooksDir()) {
-		script := j.files.Read(path)
-		switch called := containsAny(script, lefthookCall); {
+	for _, path := range j.Files.List(j.gitHooksDir()) {
+		script := j.Files.Read(path)
+		switch called := setup.ContainsAny(script, lefthookCall); {
 		case called && !wanted:
-			j.files.Edit(path, bytes.Replace(script, []byte(lefthookCall), nil, 1))
+			j.Files.Edit(path, bytes.Replace(script, []byte(lefthookCall), nil, 1))
 		case !called && wanted && isLefthookScript(script) && slices.Contains(hooks.Events(), filepath.Base(path)):
-			j.files.Edit(path, bytes.Replace(script, []byte(lefthookBody), []byte(lefthookCall+lefthookBody), 1))
+			j.Files.Edit(path, bytes.Replace(script, []byte(lefthookBody), []byte(lefthookCall+lefthookBody), 1))
 		}
 	}
 	createdAny := false
-	for _, worktree := range j.worktrees {
+	for _, worktree := range j.Worktrees {
 		j.setLefthookSetting(worktree.Root, wanted)
 		local := filepath.Join(worktree.Root, lefthookLocal)
-		createdAny = createdAny || (j.created(local) && j.files.Get(local) != nil)
+		createdAny = createdAny || (j.Created(local) && j.Files.Get(local) != nil)
 	}
-	j.setExcluded(lefthookLocal, wanted && createdAny)
+	j.SetExcluded(lefthookLocal, wanted && createdAny)
 }
 
 // setLefthookSetting adds the rc setting to the configuration that lefthook keeps for one person's changes.
-func (j *job) setLefthookSetting(root string, wanted bool) {
+func (j job) setLefthookSetting(root string, wanted bool) {
 	locals, configs := j.lefthookConfigs(root, "lefthook-local"), j.allLefthookConfigs(root)
 	if !wanted || len(configs) == 0 {
 		for _, local := range locals {
-			j.setBlock(local, lefthookSetting, false)
+			j.SetBlock(local, lefthookSetting, false)
 		}
 		return
 	}
 	const consequence = "Lefthook will drop the guard when it next rewrites its hooks. "
 	for _, config := range configs {
 		if rc, set := j.lefthookRCOf(root, config); set {
-			if !containsAny(j.files.Read(config), lefthookRCName) && !containsAny(j.files.Read(rc), lefthookRCName) {
-				j.problem(consequence+"Add this line to the rc file that %s names:\n  %s", j.short(config), strings.TrimSpace(lefthookCall))
+			if !setup.ContainsAny(j.Files.Read(config), lefthookRCName) && !setup.ContainsAny(j.Files.Read(rc), lefthookRCName) {
+				j.Problem(consequence+"Add this line to the rc file that %s names:\n  %s", j.Short(config), strings.TrimSpace(lefthookCall))
 			}
 			return
 		}
 	}
 	local := append(locals, filepath.Join(root, lefthookLocal))[0]
-	if !isBlockYAML(local, j.files.Read(local)) {
-		j.problem(consequence+"Set rc in %s to this text, with its quotes:\n  %s", j.short(local), lefthookRC)
+	if !isBlockYAML(local, j.Files.Read(local)) {
+		j.Problem(consequence+"Set rc in %s to this text, with its quotes:\n  %s", j.Short(local), lefthookRC)
 		return
 	}
-	j.setBlock(local, lefthookSetting, true)
+	j.SetBlock(local, lefthookSetting, true)
 }
 
 // lefthookRCOf returns the file that the rc setting of a YAML, TOML or JSON configuration names.
-func (j *job) lefthookRCOf(root, config string) (path string, set bool) {
-	match := regexp.MustCompile(`(?m)(?:^\x{FEFF}?rc|"rc")\s*[:=]\s*["']*([^"'\r\n#]*)`).FindSubmatch(j.files.Read(config))
+func (j job) lefthookRCOf(root, config string) (path string, set bool) {
+	match := regexp.MustCompile(`(?m)(?:^\x{FEFF}?rc|"rc")\s*[:=]\s*["']*([^"'\r\n#]*)`).FindSubmatch(j.Files.Read(config))
 	if match == nil {
 		return "", false
 	}
-	path, _ = shell.Expand(strings.TrimSpace(string(match[1])), func(name string) string { return lookupEnv(j.Env, name) })
-	return j.resolveHome(root, path), true
+	path, _ = shell.Expand(strings.TrimSpace(string(match[1])), func(name string) string { return j.Env.Get(name) })
+	return j.ResolveHome(root, path), true
 }
 
 // isBlockYAML reports whether a line added at the end becomes a top-level setting.

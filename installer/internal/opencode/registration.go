@@ -1,4 +1,4 @@
-package installer
+package opencode
 
 import (
 	"path"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
 // kind says what a plugin is to us.
@@ -25,8 +26,8 @@ const (
 )
 
 const (
-	npmPackage        = "@" + product + "/opencode"
-	projectPluginPath = ".opencode/plugins/" + product
+	npmPackage        = "@" + setup.Product + "/opencode"
+	projectPluginPath = ".opencode/plugins/" + setup.Product
 )
 
 // registration is one way in which OpenCode comes to load a plugin.
@@ -43,18 +44,18 @@ func (r registration) reviews() bool { return r.kind == originalReviewer || r.ki
 // pluginDir is where the plugin belongs in a worktree, or for the user when that is nil.
 func (j *job) pluginDir(worktree *enforce.Checkout) string {
 	if worktree == nil {
-		return filepath.Join(j.guard.OpenCodeConfigDir(), "plugins", product)
+		return filepath.Join(j.Guard.OpenCodeConfigDir(), "plugins", setup.Product)
 	}
 	return filepath.Join(worktree.Root, projectPluginPath)
 }
 
 // registrations returns the plugins that concern us: the user's, and a worktree's unless it is nil.
 func (j *job) registrations(worktree *enforce.Checkout) []registration {
-	all := j.discovered(j.guard.OpenCodeConfigDir(), true)
+	all := j.discovered(j.Guard.OpenCodeConfigDir(), true)
 	if worktree != nil {
 		all = append(all, j.discovered(filepath.Join(worktree.Root, ".opencode"), false)...)
 	}
-	for _, entry := range j.guardOf(worktree).Plugins() {
+	for _, entry := range j.GuardOf(worktree).Plugins() {
 		if entry.User || worktree != nil {
 			all = append(all, j.classify(entry, worktree))
 		}
@@ -64,12 +65,12 @@ func (j *job) registrations(worktree *enforce.Checkout) []registration {
 
 func (j *job) discovered(configDir string, user bool) (found []registration) {
 	for _, dir := range []string{"plugins", "plugin"} {
-		for _, path := range j.files.List(filepath.Join(configDir, dir)) {
+		for _, path := range j.Files.List(filepath.Join(configDir, dir)) {
 			r := registration{PluginEntry: enforce.PluginEntry{Package: path, User: user}, path: path, kind: originalKind(filepath.Base(path))}
 			if j.holdsRelay(path) {
 				r.kind = relay
 			}
-			if slices.Contains([]string{".js", ".ts"}, filepath.Ext(path)) || len(j.files.List(path)) > 0 {
+			if slices.Contains([]string{".js", ".ts"}, filepath.Ext(path)) || len(j.Files.List(path)) > 0 {
 				found = append(found, r)
 			}
 		}
@@ -80,14 +81,14 @@ func (j *job) discovered(configDir string, user bool) (found []registration) {
 func (j *job) classify(entry enforce.PluginEntry, worktree *enforce.Checkout) registration {
 	r := registration{PluginEntry: entry}
 	if pattern, ok := strings.CutPrefix(entry.Package, "-"); ok {
-		if matches, _ := path.Match(pattern, product); matches {
+		if matches, _ := path.Match(pattern, setup.Product); matches {
 			r.kind = switchOff
 		}
 		return r
 	}
 	name := strings.TrimPrefix(entry.Package, "file://")
 	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~/") || filepath.IsAbs(name) {
-		r.path = j.resolveHome(filepath.Dir(entry.File), name)
+		r.path = j.ResolveHome(filepath.Dir(entry.File), name)
 	}
 	switch r.kind = originalKind(name); {
 	case name == npmPackage, strings.HasPrefix(name, npmPackage+"@"), r.path != "" && j.holdsRelay(r.path),
@@ -116,13 +117,13 @@ func originalKind(name string) kind {
 }
 
 func (j *job) holdsRelay(dir string) bool {
-	return containsAny(j.files.Read(filepath.Join(dir, "child.js")), product)
+	return setup.ContainsAny(j.Files.Read(filepath.Join(dir, "child.js")), setup.Product)
 }
 
 // describe names a registration for the user.
 func (j *job) describe(r registration) string {
 	if r.File == "" {
-		return j.short(r.path)
+		return j.Short(r.path)
 	}
-	return "the entry " + r.Package + " in " + j.short(r.File)
+	return "the entry " + r.Package + " in " + j.Short(r.File)
 }

@@ -1,4 +1,4 @@
-package installer
+package githooks
 
 import (
 	"fmt"
@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/installer/internal/plan"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
-const ownHooksSuffix = "/" + product + "/hooks"
+const ownHooksSuffix = "/" + setup.Product + "/hooks"
 
 // forwardedAlways are the hooks that keep working when they are added after the install.
 var forwardedAlways = []string{
@@ -37,31 +38,31 @@ END
 
 // needsRedirect reports whether stubs in git's own hooks directory would not run, now or once husky
 // has been set up, or would land in a directory that is shared through a link.
-func (j *job) needsRedirect(paths []hooksPath) bool {
-	if file := j.files.Get(j.gitHooksDir()); file != nil && file.Link != "" {
+func (j job) needsRedirect(paths []hooksPath) bool {
+	if file := j.Files.Get(j.gitHooksDir()); file != nil && file.Link != "" {
 		return true
 	}
 	return slices.ContainsFunc(paths, func(path hooksPath) bool { return path.dir != j.gitHooksDir() || j.expectsHusky(path.place.Root) })
 }
 
 // expectsHusky yields to pre-commit and lefthook, which refuse to install while core.hooksPath is set.
-func (j *job) expectsHusky(root string) bool {
-	named := exists(filepath.Join(root, ".husky")) || containsAny(j.files.Read(filepath.Join(root, "package.json")), `"husky"`)
-	return named && !exists(filepath.Join(root, ".pre-commit-config.yaml")) && !j.usesLefthook()
+func (j job) expectsHusky(root string) bool {
+	named := setup.Exists(filepath.Join(root, ".husky")) || setup.ContainsAny(j.Files.Read(filepath.Join(root, "package.json")), `"husky"`)
+	return named && !setup.Exists(filepath.Join(root, ".pre-commit-config.yaml")) && !j.usesLefthook()
 }
 
 // planRedirect points core.hooksPath at our own directory, whose scripts go on to the user's hooks.
-func (j *job) planRedirect(paths []hooksPath) (settings string) {
+func (j job) planRedirect(paths []hooksPath) (settings string) {
 	for _, name := range slices.Concat(forwardedAlways, forwardedIfPresent) {
 		forward := slices.Contains(forwardedAlways, name) ||
-			slices.ContainsFunc(paths, func(path hooksPath) bool { return exists(filepath.Join(path.dir, name)) })
+			slices.ContainsFunc(paths, func(path hooksPath) bool { return setup.Exists(filepath.Join(path.dir, name)) })
 		path, next := filepath.Join(j.ownHooksDir(), name), ""
 		guarded := slices.Contains(j.events(), name)
 		if forward {
 			if next = path; guarded {
 				next = filepath.Join(j.nextDir(), name)
 			}
-			j.own(next, forwarderScript(name), plan.Executable)
+			j.Own(next, forwarderScript(name), plan.Executable)
 		}
 		if guarded {
 			j.planStub(path, name, next)
@@ -78,19 +79,19 @@ func forwarderScript(name string) []byte {
 	return []byte(script + "exit 0\n")
 }
 
-func (j *job) absoluteSettingsPath() string { return filepath.Join(j.state, "gitconfig-absolute") }
+func (j job) absoluteSettingsPath() string { return filepath.Join(j.State, "gitconfig-absolute") }
 
 // redirectSettings names our directory absolutely while the repository is where it was installed, as linked
 // worktrees and --git-dir need. Once it has moved, the relative path keeps the main checkout's hooks running.
-func (j *job) redirectSettings() string {
+func (j job) redirectSettings() string {
 	const setting = "[core]\n\thooksPath = %s\n"
 	absolute := fmt.Sprintf(setting, configValue(filepath.ToSlash(j.ownHooksDir())))
-	if filepath.Base(j.base) != ".git" || strings.Contains(j.base, "\n") {
+	if filepath.Base(j.Base) != ".git" || strings.Contains(j.Base, "\n") {
 		return absolute
 	}
-	j.own(j.absoluteSettingsPath(), []byte(fileHeader+absolute), plan.Text)
+	j.Own(j.absoluteSettingsPath(), []byte(fileHeader+absolute), plan.Text)
 	settings := fmt.Sprintf(setting, ".git"+ownHooksSuffix)
-	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(filepath.ToSlash(j.base))
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(filepath.ToSlash(j.Base))
 	for _, pattern := range []string{literal, literal + "/"} {
 		settings += fmt.Sprintf("[includeIf %s]\n\tpath = %s\n", configValue("gitdir:"+pattern), filepath.Base(j.absoluteSettingsPath()))
 	}

@@ -1,4 +1,4 @@
-package installer
+package opencode
 
 import (
 	"cmp"
@@ -8,20 +8,21 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/installer/internal/jsonc"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
 // planReview offers to replace the reviewer and Auto Mode plugins, or does so when asked to.
 func (j *job) planReview() {
-	reviewers := slices.DeleteFunc(j.registrations(j.checkout), func(r registration) bool { return !r.reviews() })
+	reviewers := slices.DeleteFunc(j.registrations(j.Checkout), func(r registration) bool { return !r.reviews() })
 	for _, r := range reviewers {
 		switch {
 		case !j.MigrateReview:
 			j.offerReview(r)
 		case r.File == "":
-			j.problem("Remove %s yourself: it is no entry of a configuration.", j.describe(r))
+			j.Problem("Remove %s yourself: it is no entry of a configuration.", j.describe(r))
 		case len(reviewers) > 1 && !j.hasReviewBlock():
 			j.offerReview(r)
-			j.problem("There can be one review block. Put the one that you want in %s, and run this again.", j.short(j.guard.UserPolicyFile()))
+			j.Problem("There can be one review block. Put the one that you want in %s, and run this again.", j.Short(j.Guard.UserPolicyFile()))
 		default:
 			j.migrateReview(r)
 		}
@@ -29,7 +30,7 @@ func (j *job) planReview() {
 }
 
 func (j *job) hasReviewBlock() bool {
-	return jsonc.Has(j.files.Read(j.guard.UserPolicyFile()), "/review") || j.guard.ReviewConfig().Source != ""
+	return jsonc.Has(j.Files.Read(j.Guard.UserPolicyFile()), "/review") || j.Guard.ReviewConfig().Source != ""
 }
 
 // reviewBlock returns the options of an original plugin as they are written, comments included.
@@ -43,7 +44,7 @@ func (j *job) reviewBlock(r registration) (string, error) {
 		return "", errors.New("it has no classifiers")
 	}
 	block := ""
-	if entry := jsonc.FindPlugin(j.files.Read(r.File), r.Package); entry != nil {
+	if entry := jsonc.FindPlugin(j.Files.Read(r.File), r.Package); entry != nil {
 		block = entry.Options
 	}
 	return reindent(cmp.Or(block, "{}")), enforce.ValidateReview(options)
@@ -57,40 +58,41 @@ func reindent(value string) string {
 }
 
 func (j *job) offerReview(r registration) {
-	text := printable("Remove %s: that plugin can turn our denials into approvals.", j.describe(r))
+	text := setup.Printable("Remove %s: that plugin can turn our denials into approvals.", j.describe(r))
 	if block, err := j.reviewBlock(r); err != nil {
-		text += printable(" Its options would not make a valid review block: %s.", err)
+		text += setup.Printable(" Its options would not make a valid review block: %s.", err)
 	} else {
-		text += printable(" This block in %s does its job:", j.short(j.guard.UserPolicyFile()))
+		text += setup.Printable(" This block in %s does its job:", j.Short(j.Guard.UserPolicyFile()))
 		for line := range strings.SplitSeq(`  "review": `+block, "\n") {
 			text += "\n" + enforce.Printable(strings.ReplaceAll(line, "\t", "  "))
 		}
 		if r.User && r.File != "" && !j.MigrateReview {
-			text += printable("\nTo make both changes: %s --migrate-review", j.installCommand(true))
+			text += setup.Printable("\nTo make both changes: %s --migrate-review", j.InstallCommand(true))
 		}
 	}
-	j.notes = append(j.notes, text)
+	j.Notes = append(j.Notes, text)
 }
 
 func (j *job) migrateReview(r registration) {
-	policyFile := j.guard.UserPolicyFile()
+	policyFile := j.Guard.UserPolicyFile()
 	outcome := "The review block that you already have takes over from %s; uninstall puts that entry back."
 	if !j.hasReviewBlock() {
 		block, err := j.reviewBlock(r)
 		if err != nil {
-			j.problem("The options of %s do not make a valid review block: %s. Mend them, and run this again.", j.describe(r), err)
+			j.Problem("The options of %s do not make a valid review block: %s. Mend them, and run this again.", j.describe(r), err)
 			return
 		}
-		policy := jsonc.AddMember(j.files.Read(policyFile), "review", block)
+		policy := jsonc.AddMember(j.Files.Read(policyFile), "review", block)
 		if !jsonc.Has(policy, "/review") {
-			j.problem("%s is malformed, so the review block could not be added.", j.short(policyFile))
+			j.Problem("%s is malformed, so the review block could not be added.", j.Short(policyFile))
 			return
 		}
-		j.files.Edit(policyFile, policy)
+		j.Files.Edit(policyFile, policy)
 		outcome = "A review block with the same options replaces %s."
 	}
-	if entry := jsonc.FindPlugin(j.files.Read(r.File), r.Package); entry != nil {
-		j.editEntry(r.File, entry.Removed(), entryEdit{Package: r.Package, Entry: entry.Text})
-		j.note(outcome, j.describe(r))
+	if entry := jsonc.FindPlugin(j.Files.Read(r.File), r.Package); entry != nil {
+		splice := j.Splice(r.File, entry.Removed())
+		j.Record.Edits = append(j.Record.Edits, setup.EntryEdit{Splice: splice, Package: r.Package, Entry: entry.Text})
+		j.Note(outcome, j.describe(r))
 	}
 }

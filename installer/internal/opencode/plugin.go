@@ -1,4 +1,5 @@
-package installer
+// Package opencode installs the OpenCode plugin, and takes over from the plugins that it replaces.
+package opencode
 
 import (
 	"bytes"
@@ -9,10 +10,27 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/installer/internal/plan"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
 	"github.com/branch-guard/branch-guard/opencodeplugin"
 )
 
 const relayEntry = "index.js"
+
+// Part is the plugin's row in the installer's table.
+func Part() setup.Part {
+	return setup.Part{Name: setup.OpenCode, Plan: install, Remove: remove, Check: check}
+}
+
+// job is a run's work on the plugin.
+type job struct {
+	*setup.Job
+	// tracked holds the paths of OpenCode's files that are in git.
+	tracked map[string]bool
+	// scope says where the plugin applies, or where OpenCode gets it when that makes our copy unnecessary.
+	scope string
+}
+
+func newJob(shared *setup.Job) *job { return &job{shared, map[string]bool{}, "in this repository"} }
 
 // relayFiles returns the plugin's files as they belong in dir, by path.
 func relayFiles(dir string) map[string][]byte {
@@ -29,22 +47,28 @@ func sameText(a, b []byte) bool {
 	return bytes.Equal(bytes.ReplaceAll(a, []byte("\r\n"), []byte("\n")), bytes.ReplaceAll(b, []byte("\r\n"), []byte("\n")))
 }
 
-func (j *job) planPlugin() error {
-	j.record.Plugin = true
+func install(shared *setup.Job) (string, error) {
+	j := newJob(shared)
 	j.planReview()
 	if j.Global {
+		j.scope = "in every directory"
 		j.planPluginIn(nil)
-		return nil
+	} else if err := j.planWorktrees(); err != nil || len(j.Worktrees) == 0 {
+		return "", err
 	}
+	return setup.Printable("The plugin judges what OpenCode's agents run, %s.\n", j.scope), nil
+}
+
+func (j *job) planWorktrees() error {
 	anyUntracked, anyShared := false, false
-	for _, worktree := range j.worktrees {
+	for _, worktree := range j.Worktrees {
 		if err := j.loadTracked(worktree); err != nil {
 			return err
 		}
 		untracked, shared := j.planPluginIn(worktree)
 		anyUntracked, anyShared = anyUntracked || untracked, anyShared || shared
 	}
-	j.setExcluded(projectPluginPath+"/", anyUntracked && !anyShared)
+	j.SetExcluded(projectPluginPath+"/", anyUntracked && !anyShared)
 	return nil
 }
 
@@ -55,11 +79,11 @@ func (j *job) planPluginIn(worktree *enforce.Checkout) (untracked, shared bool) 
 	for _, r := range j.registrations(worktree) {
 		switch {
 		case r.kind == switchOff:
-			j.problem("OpenCode will not load the plugin until you remove %s.", j.describe(r))
+			j.Problem("OpenCode will not load the plugin until you remove %s.", j.describe(r))
 		case r.kind == originalGuard && r.File == "":
-			j.problem("The original plugin keeps ours from loading until you remove %s.", j.describe(r))
+			j.Problem("The original plugin keeps ours from loading until you remove %s.", j.describe(r))
 		case r.kind == originalGuard && r.User && !j.Global:
-			j.problem("OpenCode loads %s in place of our plugin. To repoint it: %s", j.describe(r), j.installCommand(true))
+			j.Problem("OpenCode loads %s in place of our plugin. To repoint it: %s", j.describe(r), j.InstallCommand(true))
 		case r.kind == originalGuard:
 			j.repoint(r, dir)
 			named, shared = true, shared || j.tracked[r.File]
@@ -72,84 +96,84 @@ func (j *job) planPluginIn(worktree *enforce.Checkout) (untracked, shared bool) 
 	committed := j.tracked[filepath.Join(dir, relayEntry)]
 	if elsewhere != "" && !named && !committed {
 		j.removeRelay(dir)
-		j.pluginFrom = elsewhere
+		j.scope = "loaded from " + elsewhere
 		return false, false
 	}
 	j.planRelay(dir)
 	if shared && !committed {
-		j.note("A tracked OpenCode configuration names %s: commit both together. A branch that lacks them then has no plugin, unless you also run: %s",
-			projectPluginPath, j.installCommand(true))
+		j.Note("A tracked OpenCode configuration names %s: commit both together. A branch that lacks them then has no plugin, unless you also run: %s",
+			projectPluginPath, j.InstallCommand(true))
 	}
 	return !committed, shared
 }
 
 func (j *job) planRelay(dir string) {
 	files := relayFiles(dir)
-	for _, path := range j.files.List(dir) {
-		if _, current := files[path]; !current && j.owns(path) {
-			j.disown(path)
+	for _, path := range j.Files.List(dir) {
+		if _, current := files[path]; !current && j.Owns(path) {
+			j.Disown(path)
 		}
 	}
 	// A running OpenCode loads the plugin as soon as its entry point appears, so that comes last.
 	entry := filepath.Join(dir, relayEntry)
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(path string) bool { return path == entry })
 	for _, path := range append(others, entry) {
-		same := sameText(j.files.Read(path), files[path])
+		same := sameText(j.Files.Read(path), files[path])
 		switch {
 		case j.tracked[path] && same:
 			continue
 		case j.tracked[path]:
-			j.files.Edit(path, files[path])
-			delete(j.record.Written, j.keyOf(path))
-			j.note("The committed plugin in %s is now this release's: commit the change.", projectPluginPath)
+			j.Files.Edit(path, files[path])
+			delete(j.Record.Written, j.KeyOf(path))
+			j.Note("The committed plugin in %s is now this release's: commit the change.", projectPluginPath)
 			continue
-		case j.owns(path):
-			j.disown(path)
-		case j.files.Get(path) != nil && !same:
-			j.note("%s was in the way, and is now %s.", j.short(path), j.short(j.setAside(path, path)))
+		case j.Owns(path):
+			j.Disown(path)
+		case j.Files.Get(path) != nil && !same:
+			j.Note("%s was in the way, and is now %s.", j.Short(path), j.Short(j.SetAside(path, path)))
 		}
-		j.own(path, files[path], plan.Text)
+		j.Own(path, files[path], plan.Text)
 	}
 }
 
 // removeRelay leaves what came with the repository.
 func (j *job) removeRelay(dir string) {
 	files := relayFiles(dir)
-	for _, path := range j.files.List(dir) {
+	for _, path := range j.Files.List(dir) {
 		content, current := files[path]
 		switch {
-		case j.owns(path), current && !j.tracked[path] && sameText(j.files.Read(path), content):
-			j.disown(path)
+		case j.Owns(path), current && !j.tracked[path] && sameText(j.Files.Read(path), content):
+			j.Disown(path)
 		case j.tracked[path]:
-			j.note("%s came with the repository, so it stays.", j.short(dir))
+			j.Note("%s came with the repository, so it stays.", j.Short(dir))
 		}
 	}
-	j.files.Prune(dir)
+	j.Files.Prune(dir)
 }
 
-func (j *job) removePlugin() error {
-	j.record.Plugin = false
+func remove(shared *setup.Job) error {
+	j := newJob(shared)
 	j.undoEdits()
 	if j.Global {
 		j.removeRelay(j.pluginDir(nil))
 		return nil
 	}
-	for _, worktree := range j.worktrees {
+	for _, worktree := range j.Worktrees {
 		if err := j.loadTracked(worktree); err != nil {
 			return err
 		}
 		j.removeRelay(j.pluginDir(worktree))
 	}
-	j.setExcluded(projectPluginPath+"/", false)
+	j.SetExcluded(projectPluginPath+"/", false)
 	if j.holdsRelay(j.pluginDir(nil)) {
-		j.note("Your global plugin still applies here. To remove it: %s", j.command("uninstall", "--global"))
+		j.Note("Your global plugin still applies here. To remove it: %s", j.Command("uninstall", "--global"))
 	}
 	return nil
 }
 
 // loadTracked notes which of OpenCode's files a worktree has in git.
 func (j *job) loadTracked(worktree *enforce.Checkout) error {
-	names, err := j.gitList(worktree.Root, "ls-files", "-z", "--", projectPluginPath, "*opencode.json", "*opencode.jsonc")
+	names, err := j.GitList(worktree.Root, "ls-files", "-z", "--", projectPluginPath, "*opencode.json", "*opencode.jsonc")
 	for _, name := range names {
 		j.tracked[filepath.Join(worktree.Root, name)] = true
 	}

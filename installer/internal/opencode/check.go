@@ -1,0 +1,169 @@
+package opencode
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/installer/internal/jsonc"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
+	"github.com/branch-guard/branch-guard/opencodeplugin"
+)
+
+// doctor examines the plugin.
+type doctor struct {
+	*setup.Doctor
+	job *job
+}
+
+func check(shared *setup.Doctor) {
+	d := doctor{shared, newJob(shared.Job)}
+	for place := range d.Each() {
+		if place == nil || len(d.Worktrees) > 0 {
+			d.checkPlugin()
+			d.checkReview()
+		}
+	}
+}
+
+func (d doctor) checkPlugin() {
+	var copies []registration
+	for _, r := range d.job.registrations(d.Place) {
+		if r.kind != relay {
+			d.reportRival(r)
+		} else if at := slices.IndexFunc(copies, r.sameCopy); at < 0 {
+			copies = append(copies, r)
+		} else if r.File != "" {
+			copies[at] = r
+		}
+	}
+	switch {
+	case len(copies) == 0 && d.Record.Hooks && !d.Record.Plugin && d.Only == "":
+		d.OK("plugin", "left out by --only git")
+		return
+	case len(copies) == 0 && d.Place != nil && !d.Record.Plugin:
+		d.Fault("plugin", "not installed", setup.Printable("%s", d.Command("install-hooks", "-C", d.Checkout.Root)))
+	case len(copies) == 0:
+		d.Fault("plugin", "not installed", d.Reinstall())
+	default:
+		// OpenCode loads the user's plugins first, and refuses a second one with the same id.
+		first := max(slices.IndexFunc(copies, func(r registration) bool { return r.User }), 0)
+		loaded := copies[first]
+		d.checkRelay(loaded)
+		for _, r := range slices.Delete(copies, first, first+1) {
+			d.reportDuplicate(r, loaded)
+		}
+	}
+	d.checkOpenCode()
+}
+
+func (r registration) sameCopy(other registration) bool { return r.path == other.path }
+
+func (d doctor) reportRival(r registration) {
+	what, mend := d.job.describe(r), setup.Printable("remove %s", d.job.describe(r))
+	switch r.kind {
+	case switchOff:
+		d.Fault("plugin", setup.Printable("%s switches it off", what), mend)
+	case originalGuard:
+		if r.File != "" {
+			mend = d.pluginMend(r)
+		}
+		d.Fault("plugin", setup.Printable("%s loads the original plugin, which has the same id", what), mend)
+	default:
+		if r.File != "" && r.User {
+			mend = setup.Printable("%s --migrate-review", d.InstallCommand(true))
+		}
+		d.Fault("plugin", setup.Printable("%s loads a plugin that can turn our denials into approvals", what), mend)
+	}
+}
+
+func (d doctor) pluginMend(r registration) string {
+	if r.User || d.Record.Plugin {
+		return setup.Printable("%s", d.InstallCommand(r.User))
+	}
+	return setup.Printable("%s", d.Command("install-hooks", "--only", setup.OpenCode, "-C", d.Checkout.Root))
+}
+
+// reportDuplicate lets pass a project's copy that a team shares or that carries options: nobody can do without it.
+func (d doctor) reportDuplicate(r, loaded registration) {
+	text, mend := setup.Printable("%s duplicates %s, and OpenCode reports it as failed", d.job.describe(r), d.job.describe(loaded)), setup.Printable("remove %s", d.job.describe(r))
+	if d.Place != nil && r.path == d.job.pluginDir(d.Place) {
+		mend = d.pluginMend(r)
+		if d.job.loadTracked(d.Place) == nil && (r.File != "" || d.job.tracked[filepath.Join(r.path, relayEntry)]) {
+			text, mend = text+"; the project's policy applies all the same", ""
+		}
+	}
+	d.Fault("plugin", text, mend)
+}
+
+func (d doctor) checkRelay(r registration) {
+	if r.path == "" {
+		d.OK("plugin", setup.Printable("OpenCode fetches it for %s, so it cannot be run from here", d.job.describe(r)))
+		return
+	}
+	name, mend := d.Short(r.path), setup.Printable("update or remove %s", d.job.describe(r))
+	if r.path == d.job.pluginDir(nil) || r.path == d.job.pluginDir(d.Place) {
+		mend = d.pluginMend(r)
+	}
+	if d.Place != nil && r.path == d.job.pluginDir(d.Place) {
+		name = projectPluginPath
+	}
+	files := relayFiles(r.path)
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if content := d.Files.Read(path); content == nil {
+			d.Fault("plugin", setup.Printable("%s lacks %s", name, filepath.Base(path)), mend)
+			return
+		} else if !sameText(content, files[path]) {
+			d.Fault("plugin", setup.Printable("%s has been edited, or is of another release: %s differs", name, filepath.Base(path)), mend)
+			return
+		}
+	}
+	if _, version, err := opencodeplugin.Probe(d.Ctx, r.path, d.Env); err != nil {
+		d.Fault("plugin", setup.Printable("commands will ask, since its server does not start: %s", err), mend)
+	} else if d.CheckVersion("plugin", version, mend) {
+		d.OK("plugin", setup.Printable("%s starts release %s", name, version))
+	}
+}
+
+// checkOpenCode finds the ways in which OpenCode itself would go on without the plugin.
+func (d doctor) checkOpenCode() {
+	dirs := []string{d.Guard.OpenCodeConfigDir()}
+	if d.Place != nil {
+		dirs = append(dirs, d.Place.Root, filepath.Join(d.Place.Root, ".opencode"))
+	}
+	for _, dir := range dirs {
+		for _, name := range []string{"opencode.json", "opencode.jsonc"} {
+			path := filepath.Join(dir, name)
+			if err := jsonc.Check(d.Files.Read(path)); err != nil {
+				d.Fault("opencode", setup.Printable("it skips the malformed %s: %s", d.Short(path), strings.TrimPrefix(err.Error(), "hujson: ")), setup.Printable("edit %s", d.Short(path)))
+			}
+		}
+	}
+	program := d.OnPath("opencode")
+	if program == "" {
+		d.OK("opencode", "not on PATH, so its release is unchecked; the plugin needs V2")
+		return
+	}
+	switch release := setup.VersionNumbers(d.Version(program)); {
+	case release == nil:
+		d.Fault("opencode", setup.Printable("%s --version names no release", d.Short(program)), "npm install -g @opencode/cli")
+	case release[0] != 2:
+		d.Fault("opencode", setup.Printable("%s is V%s, and the plugin runs only in V2", d.Short(program), release[0]), "npm install -g @opencode/cli@2")
+	default:
+		d.OK("opencode", setup.Printable("%s is V2", d.Short(program)))
+	}
+}
+
+func (d doctor) checkReview() {
+	review := d.GuardOf(d.Place).ReviewConfig()
+	if review.Err != nil {
+		d.Fault("review", setup.Printable("it is off: %s", review.Err), setup.Printable("correct the review block in %s, or that file's owner and permissions", d.Short(review.Source)))
+	} else if review.Active {
+		d.OK("review", setup.Printable("%s", review.Summary))
+	}
+	for _, path := range review.Ignored {
+		d.Fault("review", setup.Printable("the review block in %s is ignored, since a project may not configure review", d.Short(path)),
+			setup.Printable("move it to %s, or remove it", d.Short(d.Guard.UserPolicyFile())))
+	}
+}

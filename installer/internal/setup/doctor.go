@@ -1,0 +1,96 @@
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+// Doctor collects what the parts find.
+type Doctor struct {
+	*Job
+	// Place is the worktree that findings are about. Nil stands for the user's own configuration, or for all worktrees.
+	Place    *enforce.Checkout
+	Findings []*Finding
+}
+
+// Finding is one line of the report. Worktrees that agree share it.
+type Finding struct {
+	// Mend is empty unless this is a fault.
+	Topic, Text, Mend string
+	Places            []*enforce.Checkout
+}
+
+// Each makes each of Places the Place in turn.
+func (d *Doctor) Each() iter.Seq[*enforce.Checkout] {
+	return func(yield func(*enforce.Checkout) bool) {
+		defer func() { d.Place = nil }()
+		for _, d.Place = range d.Places() {
+			if !yield(d.Place) {
+				return
+			}
+		}
+	}
+}
+
+// OK adds a line on something that works.
+func (d *Doctor) OK(topic, text string) { d.Fault(topic, text, "") }
+
+// Fault adds a line on something that does not.
+func (d *Doctor) Fault(topic, text, mend string) {
+	for _, f := range d.Findings {
+		if f.Topic == topic && f.Text == text && f.Mend == mend {
+			if !slices.Contains(f.Places, d.Place) {
+				f.Places = append(f.Places, d.Place)
+			}
+			return
+		}
+	}
+	d.Findings = append(d.Findings, &Finding{topic, text, mend, []*enforce.Checkout{d.Place}})
+}
+
+// HasFault reports whether a topic has one so far.
+func (d *Doctor) HasFault(topic string) bool {
+	return slices.ContainsFunc(d.Findings, func(f *Finding) bool { return f.Topic == topic && f.Mend != "" })
+}
+
+// Reinstall is the mend for most faults.
+func (d *Doctor) Reinstall() string { return Printable("%s", d.InstallCommand(false)) }
+
+// Report returns the text, and an error that counts the faults.
+func (d *Doctor) Report() (string, error) {
+	var text strings.Builder
+	faults := 0
+	for _, f := range d.Findings {
+		state, details := "ok", ""
+		if f.Places[0] != nil && len(f.Places) < len(d.Places()) {
+			for _, place := range f.Places {
+				details += Printable("\nin:   %s", place.Root)
+			}
+		}
+		if f.Mend != "" {
+			state, details, faults = "FAULT", details+"\nmend: "+f.Mend, faults+1
+		}
+		fmt.Fprintf(&text, "%-5s  %-8s  %s\n", state, f.Topic, strings.ReplaceAll(f.Text+details, "\n", "\n"+strings.Repeat(" ", 17)))
+	}
+	switch faults {
+	case 0:
+		return text.String(), nil
+	case 1:
+		return text.String(), errors.New("1 fault")
+	}
+	return text.String(), fmt.Errorf("%d faults", faults)
+}
+
+// CheckVersion reports whether the binary that a front end has reached is at least this one.
+func (d *Doctor) CheckVersion(topic, version, mend string) bool {
+	if slices.Compare(VersionNumbers(version), VersionNumbers(enforce.Version)) >= 0 {
+		return true
+	}
+	d.Fault(topic, Printable("the installed binary is release %s, older than this %s", version, enforce.Version), mend)
+	return false
+}

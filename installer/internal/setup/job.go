@@ -1,0 +1,189 @@
+// Package setup holds what every installed part shares: the place, one plan of changes, the record of them, and doctor's report.
+package setup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/plan"
+)
+
+// Product names the binary, and every file and directory that is ours.
+const Product = "branch-guard"
+
+// The parts that the record has a field for.
+const (
+	Git      = "git"
+	OpenCode = "opencode"
+)
+
+// Part is one thing that is installed.
+type Part struct {
+	// Name is what --only takes.
+	Name string
+	// Plan plans the install, and returns the summary's lines on what the part guards.
+	Plan func(*Job) (protects string, err error)
+	// Prove, if set, runs once the plan has been applied.
+	Prove  func(*Job)
+	Remove func(*Job) error
+	Check  func(*Doctor)
+}
+
+// Options is installer.Options, which explains each field.
+type Options struct {
+	Dir, Binary, Only                                     string
+	Env                                                   enforce.Environment
+	Global, DryRun, NoReferenceTransaction, MigrateReview bool
+}
+
+// Job is one run of install, uninstall or doctor.
+type Job struct {
+	Options
+	Ctx   context.Context
+	Guard *enforce.Guard
+	// Checkout is nil in a global job. Worktrees leaves out a bare repository itself.
+	Checkout  *enforce.Checkout
+	Worktrees []*enforce.Checkout
+	// Base is the common git directory, or the data directory in a global job. State holds our own files.
+	Base, State string
+
+	Files  plan.Plan
+	Record Record
+	// Damage says why an existing record could not be read.
+	Damage          error
+	Notes, Problems []string
+	versions        map[string]string
+}
+
+// New finds the place that options name, and reads its record.
+func New(ctx context.Context, options Options) (*Job, error) {
+	j := &Job{Options: options, Ctx: ctx, versions: map[string]string{}}
+	j.Env = usersEnvironment(options.Env)
+	j.Guard = j.GuardIn(j.Dir)
+	if j.Guard.DataDir() == "" || j.Guard.UserPolicyFile() == "" {
+		return nil, errors.New("HOME is not set to an absolute path")
+	}
+	if j.Global {
+		j.Base, j.State = j.Guard.DataDir(), j.Guard.DataDir()
+		return j, j.loadRecord()
+	}
+	checkout, err := j.Guard.Checkout()
+	if errors.Is(err, enforce.ErrNoRepository) {
+		return nil, fmt.Errorf("%s: %w; name one with -C DIR, or use --global", enforce.Printable(j.Dir), err)
+	} else if err != nil {
+		return nil, err
+	}
+	j.Checkout, j.Base, j.State = checkout, checkout.CommonDir, filepath.Join(checkout.CommonDir, Product)
+	for i, worktree := range append([]*enforce.Checkout{checkout}, checkout.Worktrees()...) {
+		if (i == 0 || worktree.GitDir != checkout.GitDir) && worktree.Root != worktree.GitDir {
+			j.Worktrees = append(j.Worktrees, worktree)
+		}
+	}
+	return j, j.loadRecord()
+}
+
+// usersEnvironment drops what would tie git to one worktree, and under sudo finds the invoking user's home.
+func usersEnvironment(env enforce.Environment) enforce.Environment {
+	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE"}, name)
+	})
+	if id := env.Get("SUDO_UID"); id != "" && os.Geteuid() == 0 {
+		root, rootErr := user.LookupId("0")
+		invoker, err := user.LookupId(id)
+		if err == nil && rootErr == nil && env.Get("HOME") == root.HomeDir {
+			env = append(env, "HOME="+invoker.HomeDir)
+		}
+	}
+	return env
+}
+
+// GuardIn returns a guard that has read nothing yet.
+func (j *Job) GuardIn(dir string) *enforce.Guard {
+	return enforce.New(enforce.Options{Dir: dir, Env: j.Env})
+}
+
+// GuardOf sees the worktree that the job started in from Dir, since subdirectories can configure OpenCode too.
+func (j *Job) GuardOf(worktree *enforce.Checkout) *enforce.Guard {
+	if worktree == nil || worktree == j.Checkout {
+		return j.Guard
+	}
+	return j.GuardIn(worktree.Root)
+}
+
+// Places returns where git runs hooks: each worktree, or a bare repository that has none. A global job has one nil place.
+func (j *Job) Places() []*enforce.Checkout {
+	if len(j.Worktrees) == 0 {
+		return []*enforce.Checkout{j.Checkout}
+	}
+	return j.Worktrees
+}
+
+// Note adds a paragraph to the summary.
+func (j *Job) Note(format string, args ...any) { j.Notes = addText(j.Notes, format, args) }
+
+// Problem says why a part cannot work, and makes Install fail once the rest is in place.
+func (j *Job) Problem(format string, args ...any) { j.Problems = addText(j.Problems, format, args) }
+
+func addText(list []string, format string, args []any) []string {
+	if text := Printable(format, args...); !slices.Contains(list, text) {
+		return append(list, text)
+	}
+	return list
+}
+
+// Printable is Sprintf for a terminal: paths and errors cannot bring control characters along.
+func Printable(format string, args ...any) string {
+	texts := make([]any, len(args))
+	for i, arg := range args {
+		texts[i] = enforce.Printable(fmt.Sprint(arg))
+	}
+	return fmt.Sprintf(format, texts...)
+}
+
+// Short returns a path as the user would write it in the checkout.
+func (j *Job) Short(path string) string {
+	if j.Checkout != nil {
+		if below, err := filepath.Rel(j.Checkout.Root, path); err == nil && filepath.IsLocal(below) {
+			return below
+		}
+	}
+	if below, err := filepath.Rel(j.Env.Get("HOME"), path); err == nil && filepath.IsLocal(below) {
+		return filepath.Join("~", below)
+	}
+	return path
+}
+
+// Exists follows links.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// SameFile follows links.
+func SameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// ResolveHome is Resolve for a path that may start with ~.
+func (j *Job) ResolveHome(dir, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(j.Env.Get("HOME"), rest)
+	}
+	return Resolve(dir, path)
+}
+
+// ContainsAny reports whether content holds one of texts.
+func ContainsAny(content []byte, texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(content, []byte(text)) })
+}

@@ -1,0 +1,165 @@
+package setup
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/branch-guard/branch-guard/installer/internal/plan"
+)
+
+const recordVersion = 1
+
+// Record is what uninstall and doctor cannot tell from the files themselves. Its
+// paths are relative to the job's base, so a moved or copied repository acts on its own files.
+type Record struct {
+	Version                int  `json:"version"`
+	Hooks                  bool `json:"hooks"`
+	Plugin                 bool `json:"plugin"`
+	NoReferenceTransaction bool `json:"noReferenceTransaction,omitempty"`
+	// Created lists the directories, and the files shared with the user, that did not exist before.
+	Created []string `json:"created,omitempty"`
+	// Unterminated holds the size of each shared file whose last line had no line break.
+	Unterminated map[string]int `json:"unterminated,omitempty"`
+	// Written holds the SHA-256 of each file that is ours alone.
+	Written map[string]string `json:"written,omitempty"`
+	// Edits lists the changes to OpenCode's configuration, oldest first.
+	Edits []EntryEdit `json:"edits,omitempty"`
+}
+
+// EntryEdit is one change to a plugins list of OpenCode's.
+type EntryEdit struct {
+	Splice
+	// Where the splice no longer fits, the entry for Package gets back its quoted Name, or the removed Entry is added again.
+	Package string `json:"package,omitempty"`
+	Name    string `json:"name,omitempty"`
+	Entry   string `json:"entry,omitempty"`
+}
+
+// SetInstalled records whether a part is installed.
+func (j *Job) SetInstalled(part string, installed bool) {
+	*map[string]*bool{Git: &j.Record.Hooks, OpenCode: &j.Record.Plugin}[part] = installed
+}
+
+// RecordPath is where the record is kept.
+func (j *Job) RecordPath() string { return filepath.Join(j.State, "install.json") }
+
+// loadRecord starts afresh from a damaged record, since installing again must be able to mend it.
+func (j *Job) loadRecord() error {
+	if content := j.Files.Read(j.RecordPath()); content != nil {
+		err := json.Unmarshal(content, &j.Record)
+		if j.Record.Version > recordVersion {
+			return fmt.Errorf("%s was written by a newer branch-guard: use that one", j.RecordPath())
+		}
+		if err == nil && j.Record.Version != recordVersion {
+			err = errors.New("it has no version")
+		}
+		if err != nil {
+			j.Record, j.Damage = Record{}, err
+			j.Note("%s was damaged (%s), so earlier edits of OpenCode's configuration cannot be taken back.", j.Short(j.RecordPath()), err)
+		}
+	}
+	j.Record.Version = recordVersion
+	if j.Record.Unterminated == nil {
+		j.Record.Unterminated = map[string]int{}
+	}
+	if j.Record.Written == nil {
+		j.Record.Written = map[string]string{}
+	}
+	return j.Files.Err()
+}
+
+// SaveRecord comes last in a plan: it notes the directories that the plan creates, and prunes those that earlier plans did.
+func (j *Job) SaveRecord() {
+	for _, key := range j.Record.Created {
+		j.Files.Prune(j.PathOf(key))
+	}
+	for _, change := range j.Files.Changes() {
+		if change.After != nil && change.Path != j.InstalledBinary() {
+			for _, dir := range plan.MissingParents(change.Path) {
+				j.MarkCreated(dir)
+			}
+		}
+	}
+	content, _ := json.MarshalIndent(j.Record, "", "  ") // Strings and numbers always encode.
+	j.Files.Edit(j.RecordPath(), append(content, '\n'))
+	// Entries change last, so that even a killed install leaves none that is unrecorded or names a missing plugin.
+	for _, edit := range j.Record.Edits {
+		if path := j.PathOf(edit.File); j.Files.Read(path) != nil {
+			j.Files.Edit(path, j.Files.Read(path))
+		}
+	}
+}
+
+// KeyOf returns a path as the record holds it.
+func (j *Job) KeyOf(path string) string {
+	if relative, err := filepath.Rel(j.Base, path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}
+
+// PathOf is the reverse of KeyOf.
+func (j *Job) PathOf(key string) string { return Resolve(j.Base, key) }
+
+// Resolve makes path absolute, starting from dir.
+func Resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// Created reports whether an install made path.
+func (j *Job) Created(path string) bool { return slices.Contains(j.Record.Created, j.KeyOf(path)) }
+
+// MarkCreated records that path did not exist before.
+func (j *Job) MarkCreated(path string) {
+	if !j.Created(path) {
+		j.Record.Created = append(j.Record.Created, j.KeyOf(path))
+	}
+}
+
+func digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+// Own plans a file that is ours alone.
+func (j *Job) Own(path string, content []byte, mode fs.FileMode) {
+	j.Files.Put(path, &plan.File{Content: content, Mode: mode})
+	j.Record.Written[j.KeyOf(path)] = digest(content)
+}
+
+// Owns reports whether Own wrote path.
+func (j *Job) Owns(path string) bool { return j.Record.Written[j.KeyOf(path)] != "" }
+
+// Disown plans the removal of a file of ours. One that somebody has edited is set aside instead.
+func (j *Job) Disown(path string) {
+	written, known := j.Record.Written[j.KeyOf(path)]
+	delete(j.Record.Written, j.KeyOf(path))
+	switch file := j.Files.Get(path); {
+	case file == nil:
+	case known && digest(file.Content) != written && len(bytes.TrimSpace(file.Content)) > 0:
+		j.Note("%s had been changed; that version is now %s.", j.Short(path), j.Short(j.SetAside(path, path)))
+	default:
+		j.Files.Put(path, nil)
+	}
+}
+
+// SetAside plans to move a file to a free name beside another, and returns that name.
+func (j *Job) SetAside(path, beside string) string {
+	free := beside + ".saved"
+	for n := 2; j.Files.Get(free) != nil; n++ {
+		free = beside + ".saved" + strconv.Itoa(n)
+	}
+	j.Files.Move(path, free)
+	return free
+}
