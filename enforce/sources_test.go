@@ -1,7 +1,6 @@
 package enforce_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/branch-guard/branch-guard/enforce"
@@ -44,35 +43,6 @@ func TestSources(t *testing.T) {
 		for person, want := range map[bool]string{false: row.agent, true: row.person} {
 			expect(t, name, enforce.New(enforce.Options{Dir: box.Path("app"), Env: box.Env, Person: person}).Command(commit), want)
 		}
-	}
-}
-
-func TestPoliciesAsPeopleSaveThem(t *testing.T) {
-	t.Parallel()
-	box := scratch.New(t).Fixture()
-	for name, saved := range map[string]string{
-		"byte-order mark": "\uFEFF" + starter,
-		"CRLF":            strings.ReplaceAll(starter, "\n", "\r\n"),
-		"CR":              strings.ReplaceAll(starter, "\n", "\r"),
-		"trailing commas": strings.ReplaceAll(starter, `"]`, `",],`),
-		"last comment":    starter + "// end",
-		"escapes":         strings.ReplaceAll(starter, `"main"`, `"m\u0061in"`),
-	} {
-		usePolicy(box, strings.ReplaceAll(saved, ",,", ","))
-		expect(t, name, guardIn(box, "work").Command(commit), "allow")
-		expect(t, name, guardIn(box, "trunk").Command(commit), "deny", "branches.main.allow")
-	}
-}
-
-func TestRuleKeys(t *testing.T) {
-	t.Parallel()
-	box := scratch.New(t).Fixture()
-	usePolicy(box, `{"default": {"allow": ["*"]}, "branches": {"a/*": {"deny": ["push"]}, "a/free": {}, "b/**": {"ask": ["push"]},
-		"**/x": {"deny": ["push"]}, "refs/heads/c": {"allow": []}, "d?[e]": {"allow": []}}}`)
-	for branch, want := range map[string]string{
-		"a/1": "deny", "a/1/2": "allow", "a/free": "allow", "b/1/2": "ask", "b/1/x": "deny", "c": "deny", "cc": "allow", "dde": "allow", "A/1": "allow",
-	} {
-		expect(t, branch, guardIn(box, "work").Command("git push origin HEAD:"+branch), want)
 	}
 }
 

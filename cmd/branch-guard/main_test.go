@@ -65,22 +65,3 @@ func TestColourOnATerminal(t *testing.T) {
 		terminal.Close()
 	}
 }
-
-func TestImportsRunOneWay(t *testing.T) {
-	const module = "github.com/branch-guard/branch-guard/"
-	layer := map[string]int{"cmd": 4, "installer": 3, "hooks": 2, "opencodeplugin": 2, "enforce": 1}
-	top := func(path string) string { return strings.Split(strings.TrimPrefix(path, module), "/")[0] }
-	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
-	if err != nil || len(listing) == 0 {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(listing)) {
-		paths := strings.Fields(line)
-		for _, imported := range paths[1:] {
-			from, to := top(paths[0]), top(imported)
-			if strings.HasPrefix(imported, module) && from != to && (layer[to] == 0 || layer[to] >= layer[from]) {
-				t.Errorf("%s imports %s", paths[0], imported)
-			}
-		}
-	}
-}

@@ -45,6 +45,9 @@ func New(t testing.TB) *Box {
 	}
 	b := &Box{T: t, Root: root, Home: filepath.Join(root, "home")}
 	b.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.Home, "LC_ALL=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1"}
+	if coverDir != "" {
+		b.Setenv("GOCOVERDIR", coverDir)
+	}
 	b.Write("home/.gitconfig", "[user]\n\tname = Test\n\temail = test@example.com\n[core]\n\teditor = true\n[maintenance]\n\tauto = false\n")
 	return b
 }

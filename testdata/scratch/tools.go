@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -25,6 +26,9 @@ func Binary(t testing.TB) string {
 	return path
 }
 
+// coverDir, when set, is where every run of the binary leaves its coverage data.
+var coverDir = os.Getenv("BRANCH_GUARD_COVERDIR")
+
 var buildBinary = sync.OnceValues(func() (string, error) {
 	// Reading the sources makes go test forget cached results when they change.
 	err := filepath.WalkDir(Project("."), func(path string, entry os.DirEntry, err error) error {
@@ -39,7 +43,12 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	build := exec.Command("go", "build", "-o", path, "./cmd/branch-guard")
+	flags := []string{"-o", path}
+	if coverDir != "" {
+		path += "-covered/branch-guard"
+		flags = []string{"-o", path, "-cover", "-covermode=set", "-coverpkg=./..."}
+	}
+	build := exec.Command("go", slices.Concat([]string{"build"}, flags, []string{"./cmd/branch-guard"})...)
 	build.Dir, build.Env = Project("."), append(os.Environ(), "CGO_ENABLED=0")
 	return path, withLock(filepath.Dir(path), func() error { return run(build) })
 })
