@@ -4,6 +4,7 @@
 package installer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,8 +65,9 @@ func newJob(ctx context.Context, o Options) (*setup.Job, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
+	self, _ := os.Executable() // Without it, copying the program fails and says so.
 	return setup.New(ctx, setup.Options{
-		Dir: o.Dir, Env: o.Env, Binary: o.Binary, Only: string(o.Only), Global: o.Global, DryRun: o.DryRun,
+		Dir: o.Dir, Env: o.Env, Binary: cmp.Or(o.Binary, self), Only: string(o.Only), Global: o.Global, DryRun: o.DryRun,
 		NoReferenceTransaction: o.NoReferenceTransaction, MigrateReview: o.MigrateReview,
 	})
 }
@@ -78,7 +80,7 @@ func Install(ctx context.Context, options Options) (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := planBinary(j); err != nil {
+	if err := j.PlanBinary(); err != nil {
 		return "", err
 	}
 	planPolicy(j)

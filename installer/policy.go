@@ -2,6 +2,7 @@ package installer
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/installer/internal/plan"
@@ -16,15 +17,18 @@ func schemaPath(j *setup.Job) string {
 	return filepath.Join(dir, "policy.schema.json")
 }
 
-// planPolicy writes the starter unless a source holds a policy, or may hold one once it is mended.
+// policiesOf returns the sources that hold a policy, or may hold one once they are mended.
+func policiesOf(j *setup.Job, place *enforce.Checkout) []enforce.Source {
+	return slices.DeleteFunc(j.GuardOf(place).Sources(), func(source enforce.Source) bool {
+		return j.Global && !source.User || !source.HasPolicy && source.Err == nil
+	})
+}
+
+// planPolicy writes the starter unless there is a policy.
 func planPolicy(j *setup.Job) {
 	j.Files.Put(schemaPath(j), &plan.File{Content: enforce.Schema(), Mode: plan.Text})
-	held := false
-	for _, source := range j.Guard.Sources() {
-		if j.Global && !source.User {
-			continue
-		}
-		held = held || source.HasPolicy || source.Err != nil
+	sources := policiesOf(j, j.Checkout)
+	for _, source := range sources {
 		if source.Err != nil {
 			j.Problem("Every git mutation is denied until this is mended: %s", source.Err)
 		}
@@ -34,7 +38,7 @@ func planPolicy(j *setup.Job) {
 		path, defaultBranch = filepath.Join(j.Checkout.Root, enforce.PolicyFileName), j.Checkout.DefaultBranch()
 	}
 	switch {
-	case held:
+	case len(sources) > 0:
 	case j.Files.Get(path) != nil:
 		j.Note("%s has none of default, branches and repos. Without a policy every git mutation is denied: add one, or delete the file and install again.", j.Short(path))
 	default:
@@ -49,23 +53,19 @@ func planPolicy(j *setup.Job) {
 }
 
 func checkPolicy(d *setup.Doctor) {
-	held := false
-	for _, source := range d.GuardOf(d.Place).Sources() {
-		if d.Global && !source.User {
-			continue
-		}
-		held = held || source.HasPolicy || source.Err != nil
+	sources := policiesOf(d.Job, d.Place)
+	for _, source := range sources {
 		edit := setup.Printable("edit %s", d.Short(source.Path))
 		if source.Err != nil {
 			d.Fault("policy", setup.Printable("every git mutation is denied: %s", source.Err), edit)
-		} else if source.HasPolicy {
+		} else {
 			d.OK("policy", setup.Printable("%s is valid", d.Short(source.Path)))
 		}
 		for _, warning := range source.Warnings {
 			d.Fault("policy", warning, edit)
 		}
 	}
-	if !held {
+	if len(sources) == 0 {
 		d.Fault("policy", "there is none, so every git mutation is denied", d.Reinstall())
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
-	"github.com/branch-guard/branch-guard/installer/internal/plan"
 	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
@@ -18,7 +17,12 @@ func changeList(j *setup.Job, whenEmpty string) string {
 	var order []group
 	names := map[group][]string{}
 	for _, change := range j.Files.Changes() {
-		g := group{verb(change, j.DryRun), filepath.Dir(change.Path)}
+		g := group{"Change", filepath.Dir(change.Path)}
+		if change.Before == nil {
+			g.verb = "Create"
+		} else if change.After == nil {
+			g.verb = "Remove"
+		}
 		if names[g] == nil {
 			order = append(order, g)
 		}
@@ -32,22 +36,13 @@ func changeList(j *setup.Job, whenEmpty string) string {
 		} else if count > 1 {
 			what = filepath.Join(j.Short(g.dir), "{"+strings.Join(names[g], ",")+"}")
 		}
-		text += setup.Printable("%s %s\n", g.verb, what)
+		verb := g.verb + "d"
+		if j.DryRun {
+			verb = "Would " + strings.ToLower(g.verb)
+		}
+		text += setup.Printable("%s %s\n", verb, what)
 	}
 	return cmp.Or(text, whenEmpty+"\n")
-}
-
-func verb(change plan.Change, dryRun bool) string {
-	done, planned := "Changed", "Would change"
-	if change.Before == nil {
-		done, planned = "Created", "Would create"
-	} else if change.After == nil {
-		done, planned = "Removed", "Would remove"
-	}
-	if dryRun {
-		return planned
-	}
-	return done
 }
 
 func noteList(j *setup.Job) string {
@@ -81,20 +76,18 @@ func protection(j *setup.Job, protects string) string {
 	for _, branch := range []string{defaultBranch, ""} {
 		effects := effectsOn(j, branch, false)
 		name := cmp.Or(branch, "a branch with no rule of its own")
-		text += setup.Printable("On %s: commit %s, push %s.\n", name, outcome(effects[0]), outcome(effects[1]))
+		text += setup.Printable("On %s: commit %s, push %s.\n", name, effects[0], effects[1])
 	}
 	return text
 }
 
-func outcome(effect enforce.Effect) string {
-	return map[enforce.Effect]string{enforce.Allow: "is allowed", enforce.Ask: "asks", enforce.Deny: "is denied"}[effect]
-}
-
 // effectsOn judges a commit and a push.
-func effectsOn(j *setup.Job, branch string, person bool) (effects []enforce.Effect) {
+func effectsOn(j *setup.Job, branch string, person bool) (effects []string) {
+	outcomes := map[enforce.Effect]string{enforce.Allow: "is allowed", enforce.Ask: "asks", enforce.Deny: "is denied"}
 	guard := enforce.New(enforce.Options{Dir: j.Dir, Env: j.Env, Person: person})
 	for _, name := range []string{"commit", "push"} {
-		effects = append(effects, guard.Judge(enforce.Operation{Name: name, Branch: branch, Repository: j.Checkout.Root, Directory: j.Dir}).Effect)
+		verdict := guard.Judge(enforce.Operation{Name: name, Branch: branch, Repository: j.Checkout.Root, Directory: j.Dir})
+		effects = append(effects, outcomes[verdict.Effect])
 	}
 	return effects
 }

@@ -55,7 +55,7 @@ func (j job) planChain() {
 			}
 		} else if event == prePush {
 			next = filepath.Join(j.nextDir(), event)
-			j.Own(next, []byte(scriptHeader+lfsFallback+"exit 0\n"), plan.Executable)
+			j.Own(next, forwarderScript(event, ""), plan.Executable)
 		}
 		j.planStub(slot, event, next)
 	}

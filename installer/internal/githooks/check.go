@@ -26,7 +26,7 @@ func check(shared *setup.Doctor) {
 	for range d.Each() {
 		d.checkHooks()
 	}
-	if d.Record.Hooks && !d.HasFault("hooks") {
+	if d.Record.Hooks && !slices.ContainsFunc(d.Findings, func(f *setup.Finding) bool { return f.Topic == "hooks" && f.Mend != "" }) {
 		d.checkUpkeep()
 	}
 }

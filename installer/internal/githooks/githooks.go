@@ -173,7 +173,7 @@ const sudoPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 func (j job) gitWithoutConfigHooks() string {
 	programs := []string{j.OnPath("git")}
 	if j.OnPath("sudo") != "" {
-		programs = append(programs, setup.FindProgram(sudoPath, "git"))
+		programs = append(programs, enforce.Environment{"PATH=" + sudoPath}.LookPath("git"))
 	}
 	for _, program := range programs {
 		if program != "" && !hooks.GitIsAtLeast(j.Version(program), 2, 54) {

@@ -62,7 +62,7 @@ func (j job) planRedirect(paths []hooksPath) (settings string) {
 			if next = path; guarded {
 				next = filepath.Join(j.nextDir(), name)
 			}
-			j.Own(next, forwarderScript(name), plan.Executable)
+			j.Own(next, forwarderScript(name, forwarder), plan.Executable)
 		}
 		if guarded {
 			j.planStub(path, name, next)
@@ -71,8 +71,8 @@ func (j job) planRedirect(paths []hooksPath) (settings string) {
 	return j.redirectSettings()
 }
 
-func forwarderScript(name string) []byte {
-	script := scriptHeader + forwarder
+func forwarderScript(name, body string) []byte {
+	script := scriptHeader + body
 	if name == prePush {
 		script += lfsFallback
 	}

@@ -32,7 +32,7 @@ func (d doctor) checkPlugin() {
 	for _, r := range d.job.registrations(d.Place) {
 		if r.kind != relay {
 			d.reportRival(r)
-		} else if at := slices.IndexFunc(copies, r.sameCopy); at < 0 {
+		} else if at := slices.IndexFunc(copies, func(c registration) bool { return c.path == r.path }); at < 0 {
 			copies = append(copies, r)
 		} else if r.File != "" {
 			copies[at] = r
@@ -57,8 +57,6 @@ func (d doctor) checkPlugin() {
 	}
 	d.checkOpenCode()
 }
-
-func (r registration) sameCopy(other registration) bool { return r.path == other.path }
 
 func (d doctor) reportRival(r registration) {
 	what, mend := d.job.describe(r), setup.Printable("remove %s", d.job.describe(r))

@@ -27,7 +27,8 @@ type File struct {
 	// Link is the target of a symbolic link, which has no Content.
 	Link string
 
-	owner *owner
+	// info tells the owner of a file that was read from the disk.
+	info fs.FileInfo
 }
 
 // Equal reports whether both are absent, or the same in content and permissions.
@@ -77,7 +78,7 @@ func load(path string) (*File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	file := &File{Mode: info.Mode(), owner: ownerOf(info)}
+	file := &File{Mode: info.Mode(), info: info}
 	switch info.Mode().Type() {
 	case fs.ModeSymlink:
 		file.Mode = 0

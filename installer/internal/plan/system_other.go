@@ -7,12 +7,8 @@ import (
 	"os"
 )
 
-// owner is empty where files inherit their directory's access rights.
-type owner struct{}
-
-func ownerOf(fs.FileInfo) *owner { return nil }
-
-func handOver(string, *owner) error { return nil }
+// handOver has nothing to do where files inherit their directory's access rights.
+func handOver(string, fs.FileInfo) error { return nil }
 
 func running(pid int) bool {
 	process, err := os.FindProcess(pid)

@@ -53,11 +53,6 @@ func (d *Doctor) Fault(topic, text, mend string) {
 	d.Findings = append(d.Findings, &Finding{topic, text, mend, []*enforce.Checkout{d.Place}})
 }
 
-// HasFault reports whether a topic has one so far.
-func (d *Doctor) HasFault(topic string) bool {
-	return slices.ContainsFunc(d.Findings, func(f *Finding) bool { return f.Topic == topic && f.Mend != "" })
-}
-
 // Reinstall is the mend for most faults.
 func (d *Doctor) Reinstall() string { return Printable("%s", d.InstallCommand(false)) }
 

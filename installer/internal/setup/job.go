@@ -168,8 +168,7 @@ func Exists(path string) bool {
 	return err == nil
 }
 
-// SameFile follows links.
-func SameFile(a, b string) bool {
+func sameFile(a, b string) bool {
 	first, errA := os.Stat(a)
 	second, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(first, second)

@@ -5,33 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/plan"
 )
 
 const programDeadline = 30 * time.Second
-
-// FindProgram searches a PATH, and returns "" when the program is not on it.
-func FindProgram(path, name string) string {
-	for _, dir := range filepath.SplitList(path) {
-		if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(found) {
-			return found
-		}
-	}
-	return ""
-}
-
-// OnPath searches the user's PATH.
-func (j *Job) OnPath(name string) string { return FindProgram(j.Env.Get("PATH"), name) }
 
 // Run returns a program's standard output and error.
 func (j *Job) Run(dir string, extraEnv []string, program string, args ...string) (stdout, stderr string, err error) {
@@ -88,11 +76,71 @@ func VersionNumbers(text string) (numbers []int) {
 	return numbers
 }
 
-// ShellWord quotes text for sh, where it needs that.
-func ShellWord(text string) string {
-	text = filepath.ToSlash(text)
-	if word, err := syntax.Quote(text, syntax.LangPOSIX); err == nil {
-		return word
+// InstalledBinary is the one path by which all hooks and plugins of a user find the program.
+func (j *Job) InstalledBinary() string {
+	name := Product
+	if runtime.GOOS == "windows" {
+		name += ".exe"
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" // Quote refuses control characters.
+	return filepath.Join(j.Guard.DataDir(), "bin", name)
+}
+
+// Command returns a line that runs this program again.
+func (j *Job) Command(args ...string) string {
+	line := Product
+	if !sameFile(j.Binary, j.OnPath(Product)) {
+		line = ShellWord(j.Binary)
+		if strings.Contains(j.Binary, "go-build") { // Go is about to delete it.
+			line = "go run ./cmd/" + Product
+		}
+	}
+	for _, arg := range args {
+		line += " " + ShellWord(arg)
+	}
+	return line
+}
+
+// InstallCommand returns a line that installs for the user, or repeats the repository's install with its choices.
+func (j *Job) InstallCommand(global bool) string {
+	args := []string{"install-hooks"}
+	if global || j.Global {
+		return j.Command(append(args, "--global")...)
+	}
+	if j.Record.Hooks && !j.Record.Plugin {
+		args = append(args, "--only", Git)
+	} else if j.Record.Plugin && !j.Record.Hooks {
+		args = append(args, "--only", OpenCode)
+	}
+	if j.Record.NoReferenceTransaction {
+		args = append(args, "--no-reference-transaction")
+	}
+	return j.Command(append(args, "-C", j.Checkout.Root)...)
+}
+
+// OnPath searches the user's PATH, and returns "" when the program is not on it.
+func (j *Job) OnPath(name string) string { return j.Env.LookPath(name) }
+
+// ShellWord quotes a path or other text for sh, where it needs that.
+func ShellWord(text string) string { return enforce.Quote(filepath.ToSlash(text)) }
+
+// PlanBinary links to a program that is on PATH, so that upgrading it upgrades every
+// repository. Any other may vanish, as that of `go run` does, and is copied.
+func (j *Job) PlanBinary() error {
+	self, installed := j.Binary, j.InstalledBinary()
+	if sameFile(self, installed) {
+		return nil
+	}
+	if onPath := j.OnPath(Product); sameFile(self, onPath) && runtime.GOOS != "windows" {
+		j.Files.Put(installed, &plan.File{Link: onPath})
+		return nil
+	}
+	content, err := os.ReadFile(self)
+	if err != nil {
+		return fmt.Errorf("cannot copy the running program: %w", err)
+	}
+	j.Files.Put(installed, &plan.File{Content: content, Mode: plan.Executable})
+	if j.OnPath(Product) == "" {
+		j.Note("For status, doctor and the other commands, add %s to PATH.", j.Short(filepath.Dir(installed)))
+	}
+	return nil
 }
