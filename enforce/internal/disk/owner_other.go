@@ -2,5 +2,7 @@
 
 package disk
 
-// OwnedByUs reports whether path exists; this system has no sudo to tell apart.
-func OwnedByUs(path string) bool { return Exists(path) }
+import "io/fs"
+
+// OwnerOf knows no owner where files have access lists instead.
+func OwnerOf(fs.FileInfo) (owner Owner, known bool) { return Owner{}, false }

@@ -3,12 +3,12 @@
 package disk
 
 import (
-	"os"
+	"io/fs"
 	"syscall"
 )
 
-// OwnedByUs reports whether path exists and belongs to this process's user, which it does not under sudo.
-func OwnedByUs(path string) bool {
-	var info syscall.Stat_t
-	return syscall.Stat(path, &info) == nil && int(info.Uid) == os.Geteuid()
+// OwnerOf reads the owner from what os.Stat or os.Lstat returned.
+func OwnerOf(info fs.FileInfo) (owner Owner, known bool) {
+	stat := info.Sys().(*syscall.Stat_t)
+	return Owner{int(stat.Uid), int(stat.Gid), stat.Nlink == 1}, true
 }

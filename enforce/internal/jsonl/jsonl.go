@@ -14,11 +14,15 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 )
 
 const (
 	lockPatience = 2 * time.Second
 	lockRetry    = time.Millisecond
+	privateFile  = 0o600
+	privateDir   = 0o700
 )
 
 // File names a log and says how it rotates. It holds nothing open, so it is safe for concurrent use.
@@ -133,4 +137,43 @@ func appendLine(path string, line []byte) (err error) {
 	}
 	_, err = file.Write(line)
 	return err
+}
+
+// makePrivateDir creates dir and its missing parents. Directories that exist keep their mode.
+func makePrivateDir(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+		return err
+	}
+	if err := makePrivateDir(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	return adopt(dir, os.Mkdir(dir, privateDir))
+}
+
+// createPrivate makes an empty file unless there is one.
+func createPrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, privateFile)
+	if err == nil {
+		err = file.Close()
+	}
+	return adopt(path, err)
+}
+
+// adopt finishes an attempt to create path. What root has made goes to the owner of its
+// directory, so that one command under sudo does not lock a user out of their own log.
+func adopt(path string, createErr error) error {
+	if errors.Is(createErr, fs.ErrExist) {
+		return nil
+	}
+	if createErr != nil || os.Geteuid() != 0 {
+		return createErr
+	}
+	parent, err := os.Stat(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	if owner, _ := disk.OwnerOf(parent); owner.User != 0 {
+		return os.Lchown(path, owner.User, owner.Group)
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package review
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/host"
 	"github.com/branch-guard/branch-guard/enforce/internal/strictjson"
 )
 
@@ -105,7 +107,7 @@ func (c Config) with(source config.Source, places Places) Config {
 	case *path != "":
 		*path = disk.Abs(filepath.Dir(source.Path), disk.ExpandHome(*path, places.Home))
 	case options.autoMode:
-		*path = filepath.Join(filepath.Dir(places.StateDir), "opencode-auto-mode", "decisions.jsonl")
+		*path = filepath.Join(filepath.Dir(places.StateDir), host.PolicyHolder.Name+"-auto-mode", "decisions.jsonl")
 	default:
 		*path = filepath.Join(places.DataDir, "review.jsonl")
 	}
@@ -128,5 +130,13 @@ func checkTrust(path string, places Places) error {
 	if err != nil {
 		return err
 	}
-	return checkOwnership(info)
+	switch owner, known := disk.OwnerOf(info); {
+	case known && owner.User != os.Geteuid():
+		return errors.New("the file belongs to another user; make it yours with chown")
+	case known && info.Mode().Perm()&0o022 != 0:
+		return errors.New("others may write to the file; run chmod go-w on it")
+	case known && !owner.OneName:
+		return errors.New("the file has another hard link; replace it with a copy")
+	}
+	return nil
 }

@@ -27,8 +27,9 @@ const (
 //go:embed evaluation.jsonl
 var samples string
 
-// sample is a made-up request with its session. It stands in for the host.
+// sample is a made-up request with its session. It stands in for the parts of a host that evidence comes from.
 type sample struct {
+	Host        `json:"-"`
 	Name, Label string
 	// User holds the user's turns. Task, if set, makes the agent a subagent with that prompt.
 	User               []string

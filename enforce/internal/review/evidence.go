@@ -94,15 +94,8 @@ type pending struct {
 	Metadata  json.RawMessage `json:"metadata,omitempty"`
 }
 
-// sessions is the part of a Host that evidence comes from.
-type sessions interface {
-	Parent(ctx context.Context, session string) (string, error)
-	Messages(ctx context.Context, session string) ([]Message, error)
-	Instructions(ctx context.Context, session, agent string) (string, error)
-}
-
 // gather collects the evidence that the context option allows. It fails rather than leave out authority.
-func gather(ctx context.Context, host sessions, o *Options, s Subject) (*evidence, error) {
+func gather(ctx context.Context, host Host, o *Options, s Subject) (*evidence, error) {
 	line, err := lineage(ctx, host, s.Session)
 	if err != nil {
 		return nil, err
@@ -139,7 +132,7 @@ func gather(ctx context.Context, host sessions, o *Options, s Subject) (*evidenc
 }
 
 // lineage returns a session and its ancestors, the root last.
-func lineage(ctx context.Context, host sessions, session string) ([]string, error) {
+func lineage(ctx context.Context, host Host, session string) ([]string, error) {
 	line := []string{session}
 	for range maxParentHops + 1 {
 		parent, err := host.Parent(ctx, line[len(line)-1])
@@ -192,7 +185,7 @@ func (e *evidence) addBoundedTurns(said []Message) {
 }
 
 // addSession adds what the full context has beyond the user's words.
-func (e *evidence) addSession(ctx context.Context, host sessions, s Subject, line []string, history []Message) (err error) {
+func (e *evidence) addSession(ctx context.Context, host Host, s Subject, line []string, history []Message) (err error) {
 	switch e.Instructions, err = host.Instructions(ctx, s.Session, s.Agent); {
 	case err != nil:
 		return fmt.Errorf("the agent's instructions are unavailable: %w", err)

@@ -270,6 +270,3 @@ func (s stage) String() string {
 	}
 	return s.kind + " " + strings.TrimSuffix(s.model.String()+"#"+s.model.Variant, "#")
 }
-
-// covers reports whether a request with this native effect is reviewed.
-func (o *Options) covers(native policy.Effect) bool { return o.scope == "all" || native == policy.Ask }

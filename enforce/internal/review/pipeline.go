@@ -68,15 +68,14 @@ type result struct {
 	tripped     bool
 }
 
-// Review returns the effect for a request, and a message that is empty if the host's own should stand.
+// Review returns the effect for a request, and a message that is empty if the host's own should stand. setup must have Options.
 func (p *Pipeline) Review(ctx context.Context, setup Setup, s Subject) (policy.Effect, string) {
 	o := setup.Options
-	if o == nil || (s.Native != policy.Deny && !o.covers(s.Native)) {
-		return s.unreviewed()
-	}
 	r := &run{Subject: s, options: o, store: storeIn(setup.StateDir), started: time.Now()}
 	var end result
 	switch {
+	case s.Native == policy.Allow && o.scope == "ask":
+		return s.Policy, s.PolicyMessage
 	case s.Native == policy.Deny:
 		end = r.pass(verdict{effect: policy.Deny, stage: sourceNative, source: sourceNative}, enforced)
 	case s.Policy == policy.Deny:
@@ -87,14 +86,6 @@ func (p *Pipeline) Review(ctx context.Context, setup Setup, s Subject) (policy.E
 	}
 	r.audit(end)
 	return end.applied, end.message
-}
-
-// unreviewed is the stricter of the host's effect and branch policy's.
-func (s Subject) unreviewed() (policy.Effect, string) {
-	if s.Native == policy.Deny {
-		return policy.Deny, ""
-	}
-	return max(s.Native, s.Policy), s.PolicyMessage
 }
 
 func (p *Pipeline) review(parent context.Context, r *run) result {
@@ -196,8 +187,11 @@ func interrupted() verdict {
 
 // pass leaves the request to the host and branch policy.
 func (r *run) pass(v verdict, disposition string) result {
-	effect, message := r.unreviewed()
-	return result{proposed: v, applied: effect, message: message, disposition: disposition}
+	end := result{proposed: v, applied: max(r.Native, r.Policy), disposition: disposition}
+	if r.Native != policy.Deny {
+		end.message = r.PolicyMessage
+	}
+	return end
 }
 
 func (r *run) enforce(v verdict) result {

@@ -4,18 +4,20 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/host"
 	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 const (
 	// protectedNames are protected wherever they stand in a path, as is all below them.
-	protectedNames = `.git .github .gitlab .circleci .husky .opencode .claude .codex .cursor .vscode .config .local
+	protectedNames = `.git .github .gitlab .circleci .husky .claude .codex .cursor .vscode .config .local
 		.ssh .gnupg .aws .azure .gcloud .kube .docker .terraform .password-store
 		.npmrc .yarnrc .yarnrc.yml .netrc .pypirc .pgpass .htpasswd .gitconfig .git-credentials .branch-guard.jsonc`
-	protectedPrefixes = ".env opencode.json id_rsa id_dsa id_ecdsa id_ed25519"
+	protectedPrefixes = ".env id_rsa id_dsa id_ecdsa id_ed25519"
 	keyExtensions     = ".pem .key .p12 .pfx .p8 .ppk .jks .keystore .kdbx .tfstate"
 	secretWords       = "token secret password passwd credential"
 	sourceExtensions  = `.c .cc .cpp .h .hpp .cs .go .rs .java .kt .scala .swift .m .py .pyi .rb .php .ex .exs .lua .dart .zig .hs
@@ -60,10 +62,19 @@ func components(path string) []string {
 
 func isProtectedName(name string) bool {
 	name = strings.ToLower(name)
-	return wordlist.Has(protectedNames, name) || slices.ContainsFunc(strings.Fields(protectedPrefixes), func(prefix string) bool {
+	return wordlist.Has(protectedNames, name) || slices.ContainsFunc(prefixes(), func(prefix string) bool {
 		return strings.HasPrefix(name, prefix)
 	})
 }
+
+// prefixes adds to protectedPrefixes the names under which a project configures the host.
+var prefixes = sync.OnceValue(func() []string {
+	names := strings.Fields(protectedPrefixes)
+	for _, file := range host.PolicyHolder.ProjectSettings(".", ".") {
+		names = append(names, components(filepath.ToSlash(file))[0])
+	}
+	return names
+})
 
 func suggestsSecret(name string) bool {
 	words := splitWords(name)

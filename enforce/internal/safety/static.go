@@ -45,7 +45,11 @@ func (e *examination) target(path string) (place, bool) {
 // editable refuses a file with a second name, since that may lie anywhere.
 func (e *examination) editable(path string) bool {
 	p, ok := e.target(path)
-	return ok && (p.info == nil || p.info.Mode().IsRegular() && hasOneName(p.info))
+	if !ok || p.info == nil {
+		return ok
+	}
+	owner, _ := disk.OwnerOf(p.info)
+	return p.info.Mode().IsRegular() && owner.OneName
 }
 
 // plainStatement allows simple commands of literal words, joined by pipes, && and ||.
