@@ -20,7 +20,7 @@ const (
 	hookRefusal = "git commit requires approval"
 )
 
-func standingGrants(box *scratch.Box) int {
+func openGrants(box *scratch.Box) int {
 	entries, _ := os.ReadDir(filepath.Join(enforce.New(enforce.Options{Env: box.Env}).StateDir(), "approvals"))
 	return len(entries)
 }
@@ -55,7 +55,7 @@ func TestInstalled(t *testing.T) {
 			repository(own, name, policy)
 			own.Must(name, "'"+scratch.Binary(t)+"' install-hooks")
 			test(t, own, server.Session(t, name), name)
-			scratch.Eventually(t, "no grant stands", func() bool { return standingGrants(box) == 0 })
+			scratch.Eventually(t, "no grant stands", func() bool { return openGrants(box) == 0 })
 		})
 	}
 }
@@ -121,7 +121,7 @@ func testInterrupted(t *testing.T, box *scratch.Box, s *scratch.Session, dir str
 		}
 		s.Post("interrupt", object{})
 		s.Finish(scratch.Reject)
-		scratch.Eventually(t, "the grant is withdrawn", func() bool { return standingGrants(box) == 0 })
+		scratch.Eventually(t, "the grant is withdrawn", func() bool { return openGrants(box) == 0 })
 		expect(t, s.Run(scratch.Shell(hiddenCommit), scratch.Approve), "failed", hookRefusal)
 	}
 	expectCommits(t, box, dir, "main", 0)

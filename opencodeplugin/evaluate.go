@@ -69,9 +69,11 @@ func (s *server) evaluate(ctx context.Context, r request) (answer, error) {
 	review := g.ReviewConfig()
 	if review.Active {
 		wire.Await(ctx, review.Timeout+relayDeadline)
-		var done func()
-		ctx, done = s.running.add(ctx, key)
-		defer done()
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		s.reviews.Store(&cancel, key)
+		defer s.reviews.Delete(&cancel)
 	}
 	reply := answer{Reviewing: review.Active}
 	call := enforce.Call{Front: front, Reviewer: s.reviewer, Review: reviewRequest(r)}
@@ -80,11 +82,8 @@ func (s *server) evaluate(ctx context.Context, r request) (answer, error) {
 	}
 	// OpenCode evaluates an open prompt again without redrawing it, so only what it first showed is granted.
 	call.Opens = func(verdict enforce.Verdict) bool {
-		isNew := s.asks.open(key, options, verdict)
-		if isNew && r.Shell != nil {
-			reply.Granted = true
-			s.grants.add(key, options, call.Secret)
-		}
+		isNew := s.prompts.add(&prompt{call: key, options: options, verdict: verdict, secret: call.Secret})
+		reply.Granted = isNew && call.Secret != ""
 		return isNew
 	}
 	outcome := g.Answer(ctx, enforce.RequestOf(call.Review), call)
@@ -118,17 +117,12 @@ func reviewRequest(r request) enforce.ReviewRequest {
 	return review
 }
 
-// codeIdentity names a Code Mode program, if review is on, for the permission request that the relay then raises.
-type codeIdentity struct {
-	Identity  string `json:"identity,omitempty"`
-	Reviewing bool   `json:"reviewing"`
-}
-
-func (s *server) identifyCode(r request) codeIdentity {
+// identifyCode names a Code Mode program, if review is on, for the permission request that the relay then raises.
+func (s *server) identifyCode(r request) object {
 	if !enforce.New(s.options(r)).ReviewConfig().Active {
-		return codeIdentity{}
+		return object{"reviewing": false}
 	}
-	return codeIdentity{enforce.CodeIdentity(r.Code), true}
+	return object{"reviewing": true, "identity": enforce.CodeIdentity(r.Code)}
 }
 
 // listing shows a program to whoever is asked about it, since OpenCode's prompt names only the tool.
@@ -147,11 +141,12 @@ func listing(code string) string {
 
 // finish withdraws a call's approval, unless the command has moved to the background and is still running.
 func (s *server) finish(r request) error {
-	key := callKey{r.SessionID, r.Source}
-	if r.Shell == nil || s.grants.keepFor(key, r.Outcome.ShellID) {
+	if r.Shell == nil {
 		return nil
 	}
-	s.grants.end(key)
+	if found := s.prompts.finish(callKey{r.SessionID, r.Source}, r.Outcome.ShellID); found {
+		return nil
+	}
 	// The grant may be that of an earlier server, which crashed.
 	return enforce.New(s.options(r)).Revoke(r.Shell.Secret)
 }

@@ -56,24 +56,18 @@ func Probe(ctx context.Context, dir string, env []string) (binary, version strin
 
 // findBinary searches in the order of findBinary in relay/child.js.
 func findBinary(dir string, env enforce.Environment) (string, error) {
-	name, home := "branch-guard", env.Get("HOME")
+	name := "branch-guard"
 	if runtime.GOOS == "windows" {
-		name, home = name+".exe", env.Get("USERPROFILE")
+		name += ".exe"
 	}
-	data := env.Get("XDG_DATA_HOME")
-	if !filepath.IsAbs(data) {
-		data = filepath.Join(home, ".local", "share")
-	}
-	installed := filepath.Join(data, "branch-guard", "bin", name)
+	installed := env.Dir("XDG_DATA_HOME", ".local/share", "branch-guard/bin/"+name)
 	for _, place := range []string{filepath.Join(dir, "bin", runtime.GOOS+"-"+runtime.GOARCH, name), installed} {
 		if _, err := os.Stat(place); err == nil {
 			return place, nil
 		}
 	}
-	for _, entry := range filepath.SplitList(env.Get("PATH")) {
-		if found, err := exec.LookPath(filepath.Join(entry, name)); err == nil && filepath.IsAbs(found) {
-			return found, nil
-		}
+	if found := env.LookPath(name); found != "" {
+		return found, nil
 	}
 	return "", fmt.Errorf("no binary at %s, nor on PATH", installed)
 }

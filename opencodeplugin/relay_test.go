@@ -116,8 +116,8 @@ func TestServerEndsWithAKilledOpenCode(t *testing.T) {
 		t.Fatal(err)
 	}
 	awaitServersGone(box, "repo")
-	if left := standingGrants(box); left > 0 {
-		t.Errorf("%d grants still stand", left)
+	if left := openGrants(box); left > 0 {
+		t.Errorf("%d grants are left", left)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/branch-guard/branch-guard/enforce"
@@ -16,15 +17,14 @@ import (
 )
 
 // Serve answers the relay on in and out until in or ctx ends, and then
-// withdraws the approvals that still stand. env is the environment that the
+// withdraws the approvals that are left. env is the environment that the
 // relay started this process with; requests say how theirs differs.
 //
 // The messages are private to this package and the relay of the same release.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, env []string) error {
 	conn := wire.New(out)
 	s := &server{env: env, reviewer: enforce.NewReviewer(host{conn.Call, conn})}
-	defer s.asks.wait()
-	defer s.grants.endAll()
+	defer s.prompts.close()
 	return conn.Serve(ctx, in, s.handle)
 }
 
@@ -33,9 +33,9 @@ type server struct {
 	env      []string
 	greeting atomic.Pointer[greeting]
 	reviewer *enforce.Reviewer
-	asks     askLog
-	grants   grants
-	running  running
+	prompts  prompts
+	// reviews maps each running review's *context.CancelFunc to its callKey, since OpenCode does not tell a hook of an interruption.
+	reviews sync.Map
 }
 
 // greeting is the relay's first message.

@@ -71,15 +71,10 @@ func policyState(g *enforce.Guard) (state, detail, tone string) {
 	return words[0], words[1] + " on " + enforce.Printable(cmp.Or(here.Branch, "a detached HEAD")) + ".", toneFine
 }
 
-// commandReply is the answer to a slash command.
-type commandReply struct {
-	Text string `json:"text"`
-}
-
-func (s *server) autoMode(ctx context.Context, r request) commandReply {
+func (s *server) autoMode(ctx context.Context, r request) object {
 	ctx, cancel := awaitHost(ctx)
 	defer cancel()
-	return commandReply{s.reviewer.Command(ctx, enforce.New(s.options(r)), r.SessionID, strings.TrimSpace(r.Arguments))}
+	return object{"text": s.reviewer.Command(ctx, enforce.New(s.options(r)), r.SessionID, strings.TrimSpace(r.Arguments))}
 }
 
 // awaitHost prepares a request that may look a session up, but calls no model.

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -37,9 +38,8 @@ type Conn struct {
 	writing sync.Mutex
 	out     io.Writer
 
-	mu      sync.Mutex
-	lastID  int64
-	waiting map[int64]chan message
+	lastID  atomic.Int64
+	waiting sync.Map // a request's id to the channel for its reply
 }
 
 // message is one line, of any kind.
@@ -53,9 +53,7 @@ type message struct {
 }
 
 // New returns a connection that writes to out.
-func New(out io.Writer) *Conn {
-	return &Conn{out: out, waiting: map[int64]chan message{}}
-}
+func New(out io.Writer) *Conn { return &Conn{out: out} }
 
 // Serve gives the messages of in to handle until in or ctx ends. A line that is
 // not a message is an error, because the request that it held would never be answered.
@@ -161,13 +159,9 @@ func Await(ctx context.Context, limit time.Duration) {
 
 // Call asks the peer and decodes its reply into result. It returns as soon as ctx is done.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
-	replies := make(chan message, 1)
-	c.mu.Lock()
-	c.lastID++
-	id := c.lastID
-	c.waiting[id] = replies
-	c.mu.Unlock()
-	defer c.take(id)
+	id, replies := c.lastID.Add(1), make(chan message, 1)
+	c.waiting.Store(id, replies)
+	defer c.waiting.Delete(id)
 	if err := c.post(id, method, params); err != nil {
 		return err
 	}
@@ -197,17 +191,9 @@ func (c *Conn) post(id int64, method string, params any) error {
 
 // deliver drops a reply that comes after its caller gave up.
 func (c *Conn) deliver(reply message) {
-	if replies := c.take(reply.ID); replies != nil {
-		replies <- reply
+	if replies, found := c.waiting.LoadAndDelete(reply.ID); found {
+		replies.(chan message) <- reply
 	}
-}
-
-func (c *Conn) take(id int64) chan message {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	replies := c.waiting[id]
-	delete(c.waiting, id)
-	return replies
 }
 
 // send ignores a failed write: the peer is gone, and the end of its input will say so.
