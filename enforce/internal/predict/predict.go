@@ -75,7 +75,7 @@ func (p Predictor) Git(argv []string) []op.Operation {
 // Trace lists all that a line might run, including what it is predicted to skip.
 func (p Predictor) Trace(line string) *shell.Trace {
 	_, options := p.walk(p.Abs(p.Workdir), gitop.Trust)
-	options.Survey = true
+	options.ListAll = true
 	return shell.Walk(line, options)
 }
 

@@ -38,8 +38,6 @@ func builtin(name string) func(*process) proc.Status {
 		return shift
 	case "unset", "unalias":
 		return unset
-	case "export", "local", "declare", "typeset", "readonly":
-		return declare
 	case "read":
 		return read
 	case "mapfile", "readarray":
@@ -52,8 +50,6 @@ func builtin(name string) func(*process) proc.Status {
 		return setAlias
 	case "printf":
 		return printf
-	case "hash":
-		return hash
 	case ":", "wait", "disown", "umask", "ulimit", "emulate", "autoload":
 		return succeed
 	}
@@ -209,15 +205,6 @@ func unset(p *process) proc.Status {
 	return proc.Success
 }
 
-// declare is reached through command, builtin or an expansion. The parser gives the usual spelling a node of its own.
-func declare(p *process) proc.Status {
-	d := declarer{kind: p.Args[0]}
-	for _, word := range p.Args[1:] {
-		d.word(p.w, &p.state, word)
-	}
-	return proc.Success
-}
-
 func read(p *process) proc.Status {
 	parsed := getopt.Spec("+a= d= i= n= N= p= t= u= r s e").Parse(p.Args[1:])
 	line, rest, complete := strings.Cut(p.input, cmp.Or(parsed.Value("d"), "\n"))
@@ -251,11 +238,7 @@ func read(p *process) proc.Status {
 
 func mapfile(p *process) proc.Status {
 	parsed := getopt.Spec("+d= n= O= s= u= C= c= t").Parse(p.Args[1:])
-	lines := strings.FieldsFunc(p.Input(), func(r rune) bool { return r == '\n' })
-	if parsed.Has("d", "n", "O", "s", "u") {
-		lines = []string{unknown.Text}
-	}
-	p.assignList(cmp.Or(parsed.Operand(0), "MAPFILE"), unknown.Split(lines))
+	p.assignList(cmp.Or(parsed.Operand(0), "MAPFILE"), []string{unknown.Words})
 	return proc.Success
 }
 
@@ -294,14 +277,6 @@ func setTrap(p *process) proc.Status {
 		}
 	}
 	return proc.Success
-}
-
-// hash -p gives a program another name, much as an alias does.
-func hash(p *process) proc.Status {
-	if parsed := getopt.Spec("+p=").Parse(p.Args[1:]); parsed.Has("p") {
-		p.aliases = p.aliases.Set(parsed.Operand(0), alias{text: proc.Quote(parsed.Value("p"))})
-	}
-	return proc.Presumed
 }
 
 func setAlias(p *process) proc.Status {

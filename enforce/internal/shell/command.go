@@ -76,11 +76,6 @@ func (w *walker) builtinOrProgram(p *process) []state {
 		w.record(p)
 		return p.end(run(p))
 	}
-	for _, name := range []string{"command_not_found_handle", "command_not_found_handler"} {
-		if handler := p.function(name); handler != nil && !strings.Contains(p.Args[0], "/") && p.LookPath(p.Args[0]) == "" {
-			p.alternative(w.subshell(p.state, func(s state) []state { return w.call(handler, p.Args, s) }))
-		}
-	}
 	return w.external(p)
 }
 
@@ -128,7 +123,7 @@ func (w *walker) program(p *process) proc.Status {
 	}
 	if p.Args[0] == unknown.Words && len(p.Args) > 1 {
 		// The expansion may be empty, or a wrapper such as $SUDO.
-		p.alternative(p.exec(p.Args[1:]))
+		p.outcomes = append(p.outcomes, p.exec(p.Args[1:])...)
 	}
 	return p.opaque()
 }
@@ -142,7 +137,7 @@ func (w *walker) record(p *process) {
 			w.spend(len(arg) / 2)
 		}
 	}
-	if w.Survey {
+	if w.ListAll {
 		w.trace.Commands = append(w.trace.Commands, Command{
 			Args: p.Args, Dir: p.dir, Stmt: p.stmt, Wrappers: p.wrappers, Depth: w.shells, Piped: w.pipes > 0, InFile: p.has(inFile),
 		})

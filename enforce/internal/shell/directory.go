@@ -71,16 +71,11 @@ func (p *process) searchCDPath(target string) string {
 }
 
 func pushd(p *process) proc.Status {
-	parsed := getopt.Spec("+n q").Parse(p.Args[1:])
+	parsed := getopt.Spec("+q").Parse(p.Args[1:])
 	target, here, stack := parsed.Operand(0), p.dir, p.dirs
 	switch {
-	case parsed.Has("n"):
-		p.dirs = stack.push(p.abs(target))
-		return proc.Success
-	case strings.HasPrefix(target, "+") || (len(parsed.Options) > 0 && !parsed.Has("q")):
+	case strings.HasPrefix(target, "+") || target == "-" || (len(parsed.Options) > 0 && !parsed.Has("q")):
 		target, here = unknown.Text, unknown.Text
-	case target == "-":
-		target = p.w.variable(&p.scope, "OLDPWD").value
 	case target == "" && stack == nil:
 		return proc.Failure
 	case target == "":

@@ -50,8 +50,6 @@ func (e *expansion) Get(name string) expand.Variable {
 	switch {
 	case v.list != nil:
 		result.Kind, result.List = expand.Indexed, *v.list
-	case v.reference:
-		result.Kind, result.Str = expand.NameRef, v.value
 	case v.set:
 		result.Kind, result.Str = expand.String, v.value
 	}
@@ -321,21 +319,10 @@ func (w *walker) arithmetic(s *state, exprs ...syntax.ArithmExpr) proc.Status {
 	return status
 }
 
-// forgetAssigned makes unknown each variable that an expression which could not be evaluated may have changed.
+// forgetAssigned makes unknown each variable of an expression that could not be evaluated, and may have changed it.
 func forgetAssigned(expr syntax.ArithmExpr, s *state) {
 	syntax.Walk(expr, func(node syntax.Node) bool {
-		var target syntax.ArithmExpr
-		switch node := node.(type) {
-		case *syntax.UnaryArithm:
-			if node.Op == syntax.Inc || node.Op == syntax.Dec {
-				target = node.X
-			}
-		case *syntax.BinaryArithm:
-			if op := node.Op.String(); strings.HasSuffix(op, "=") && !slices.Contains([]string{"==", "!=", "<=", ">="}, op) {
-				target = node.X
-			}
-		}
-		if word, ok := target.(*syntax.Word); ok && syntax.ValidName(word.Lit()) {
+		if word, ok := node.(*syntax.Word); ok && syntax.ValidName(word.Lit()) {
 			s.assign(word.Lit(), unknown.Text)
 		}
 		return true

@@ -11,11 +11,8 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-const (
-	unknownInput = unknown.Text
-	// sniffSize is how much of a file tells a script from a binary.
-	sniffSize = 512
-)
+// sniffSize is how much of a file tells a script from a binary.
+const sniffSize = 512
 
 // file is what is at a path, once the line's own writes are counted.
 type file struct {

@@ -52,12 +52,9 @@ func (p *process) Setenv(name, value string) { p.export(name, value) }
 
 func (p *process) Print(text string) { p.print(text) }
 
-// heard reports whether anything reads the standard output.
-func (p *process) heard() bool { return p.output != nil }
-
 func (p *process) Input() string {
 	text := p.input
-	if text != unknownInput {
+	if text != unknown.Text {
 		p.input = ""
 	}
 	return text
@@ -132,11 +129,9 @@ func (p *process) absorb(states []state) proc.Status {
 	return after.status
 }
 
-func (p *process) alternative(states []state) { p.outcomes = append(p.outcomes, states...) }
-
 // become ends the command in exactly the given states.
 func (p *process) become(states []state) proc.Status {
-	p.alternative(states)
+	p.outcomes = append(p.outcomes, states...)
 	return forked
 }
 

@@ -18,8 +18,6 @@ type streams struct {
 	diverted bool
 	// file receives the output, unless it is empty.
 	file string
-	// reader is the >(…) that receives the output, if there is one.
-	reader *syntax.ProcSubst
 }
 
 // redirected walks a statement's command with its redirects in place.
@@ -54,11 +52,6 @@ func (w *walker) redirected(stmt *syntax.Stmt, s state) []state {
 		if to.file != "" {
 			w.write(after, to.file, joinText(after.output), true)
 		}
-		if to.reader != nil {
-			child := after.with(proc.Success)
-			child.input, child.output, child.jump = joinText(after.output), s.output, jump{}
-			w.subshell(child, func(s state) []state { return w.list(to.reader.Stmts, s) })
-		}
 		if to.diverted {
 			after.output = s.output
 		}
@@ -82,10 +75,6 @@ func (w *walker) redirect(redirect *syntax.Redirect, s *state, to *streams) {
 		} else {
 			s.files = s.files.Set(descriptorPath(number), file{kind: regular, text: captured.push(text)})
 		}
-		return
-	}
-	if reader, ok := redirect.Word.Parts[0].(*syntax.ProcSubst); ok && number == "" {
-		to.diverted, to.file, to.reader = true, "", reader
 		return
 	}
 	target := w.target(redirect.Word, s)

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
@@ -65,16 +66,11 @@ func runShell(p *process) proc.Status {
 	default:
 		text, path = p.scriptText(p.findScript(args[0])), args[0]
 	}
-	startup := p.Getenv("BASH_ENV")
 	return p.followScript(path, text, func() []state {
 		return p.childShell(p.name, args, func(s state) []state {
 			s.settings, s.script = s.settings|options.settings, path
 			s.turn(inFile, s.has(inFile) || path != "")
-			states := []state{s}
-			if startup != "" && p.name == "bash" {
-				states = p.w.at(0, func() []state { return p.w.eval(p.scriptText(startup), s) })
-			}
-			return each(states, func(s state) []state { return p.w.eval(text, s) })
+			return p.w.eval(text, s)
 		})
 	})
 }
@@ -179,4 +175,31 @@ func (p *process) LookPath(name string) string {
 		}
 	}
 	return ""
+}
+
+// mentionsGit reports whether text has the word git, a git-X or a git.exe.
+func mentionsGit(text string) bool {
+	between := func(r rune) bool { return r != '_' && r != '.' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(text, between) {
+		if name, _, _ := strings.Cut(word, "."); name == "git" {
+			return true
+		}
+	}
+	return false
+}
+
+// mayRunGit reports whether a program that was found on PATH is worth reading as a script.
+func (p *process) mayRunGit(path string) bool {
+	f := p.stat(path)
+	if f.text != nil || p.isGit(path) || slices.ContainsFunc(p.Args, func(arg string) bool { return programName(arg) == "git" }) {
+		return true
+	}
+	if isInstalled(f.source) {
+		return false
+	}
+	text, whole := p.w.head(f, sniffSize)
+	if !whole {
+		text, _ = p.w.head(f, MaxSize)
+	}
+	return mentionsGit(text)
 }

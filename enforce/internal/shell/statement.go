@@ -67,7 +67,7 @@ func (w *walker) condition(walk func() []state) []state {
 	w.conditions++
 	defer func() { w.conditions-- }()
 	states := walk()
-	if w.Survey {
+	if w.ListAll {
 		return withStatus(states, proc.Either)
 	}
 	return states

@@ -83,7 +83,7 @@ func echo(p *process) proc.Status {
 	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' && strings.Trim(args[0][1:], "neEr") == "" {
 		flags, args = flags+args[0], args[1:]
 	}
-	if !p.heard() {
+	if p.output == nil {
 		return proc.Success
 	}
 	text := unknown.OneWord(strings.Join(args, " "))
@@ -100,7 +100,7 @@ func echo(p *process) proc.Status {
 
 func printf(p *process) proc.Status {
 	parsed := getopt.Spec("+v=").Parse(p.Args[1:])
-	if len(parsed.Operands) == 0 || (!p.heard() && !parsed.Has("v")) {
+	if len(parsed.Operands) == 0 || (p.output == nil && !parsed.Has("v")) {
 		return proc.Success
 	}
 	format, args := parsed.Operands[0], parsed.Operands[1:]
@@ -128,7 +128,7 @@ func printf(p *process) proc.Status {
 
 func cat(p *process) proc.Status {
 	parsed := getopt.Spec("u").Parse(p.Args[1:])
-	if !p.heard() || len(parsed.Options) > 0 {
+	if p.output == nil || len(parsed.Options) > 0 {
 		return readOnly(p)
 	}
 	paths, status := parsed.Operands, proc.Success

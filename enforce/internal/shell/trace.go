@@ -12,7 +12,7 @@ type Trace struct {
 	Syntax *syntax.File
 	// Scripts holds the parsed text of each nested shell, eval and script, once.
 	Scripts []*syntax.File
-	// Commands is filled by a Survey. It has one entry for each builtin, function and program that may
+	// Commands is filled under ListAll. It has one entry for each builtin, function and program that may
 	// run. A wrapper and the command that it starts have an entry each.
 	Commands []Command
 	// Writes lists the files that may be changed, by redirect or by a program we know.

@@ -22,8 +22,6 @@ func findWrapper(name string, args []string) (wrapper, []string, bool) {
 	}
 	if wordlist.Has("gtimeout genv gnice gnohup gstdbuf gtime", name) {
 		name = name[1:] // Homebrew's names for the GNU tools
-	} else if strings.HasPrefix(name, "ld-linux") || strings.HasPrefix(name, "ld-musl") {
-		name = "ld.so"
 	}
 	row, ok := wrapperNamed(name)
 	return row, args, ok
@@ -35,6 +33,8 @@ func wrapperNamed(name string) (wrapper, bool) {
 		return wrapper{options: "+"}, true
 	case wordlist.Has(oneOperandWrappers, name):
 		return wrapper{options: "+", skip: 1}, true
+	case wordlist.Has(looseWrappers, name), strings.HasPrefix(name, "ld-") && !strings.Contains(name, ":"):
+		return wrapper{options: "+", traits: loose}, true
 	}
 	row, ok := wrappers[name]
 	return row, ok
@@ -42,6 +42,16 @@ func wrapperNamed(name string) (wrapper, bool) {
 
 // unwrap runs what a wrapper would.
 func (p *process) unwrap(row wrapper, args []string) (status proc.Status) {
+	if row.traits&loose != 0 {
+		start := slices.IndexFunc(args, p.matters)
+		if start < 0 {
+			return p.opaque()
+		}
+		if dashes := slices.Index(args[:start], "--"); dashes >= 0 {
+			start = dashes
+		}
+		args = args[start:]
+	}
 	parsed, command := row.read(args)
 	if parsed.Has("inert", "help", "version") {
 		return p.opaque()
@@ -50,8 +60,6 @@ func (p *process) unwrap(row wrapper, args []string) (status proc.Status) {
 	scripts := parsed.Values("script")
 	switch {
 	case parsed.Has("direct"):
-	case row.traits&shellArguments != 0 && parsed.Dashes >= 0:
-		command = append([]string{"bash"}, command...)
 	case row.traits&fansOut != 0:
 		scripts, command = fanOut(command), nil
 	case row.traits&eachScript != 0:
@@ -80,9 +88,6 @@ func (p *process) unwrap(row wrapper, args []string) (status proc.Status) {
 func (row wrapper) read(args []string) (getopt.Parsed, []string) {
 	if i := slices.IndexFunc(args, func(arg string) bool { return arg == "--command" || arg == "-c" }); i >= 0 && row.traits&afterCommandOption != 0 {
 		return getopt.Parsed{}, args[i+1:]
-	}
-	if row.traits&skipsOnlyFirst != 0 && len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		row.skip = 0
 	}
 	parsed := row.options.Parse(args)
 	command := parsed.Operands
@@ -136,17 +141,11 @@ func (p *process) prepare(row wrapper, parsed getopt.Parsed, command []string) [
 	return command
 }
 
-// fanOut returns the lines that parallel runs. What it puts into a command is left unknown.
-func fanOut(operands []string) []string {
-	end := slices.IndexFunc(operands, func(word string) bool { return strings.HasPrefix(word, ":::") || word == "--" })
-	if end == 0 {
-		return operands[1:]
-	} else if end > 0 {
-		operands = operands[:end]
-	}
-	text := strings.Join(operands, " ")
-	if !strings.Contains(text, "{}") {
-		text += " {}"
-	}
-	return []string{strings.ReplaceAll(text, "{}", unknown.Text)}
+// matters reports whether a word names a program that may come to run git or write a file. echo counts, as it makes the rest text.
+func (p *process) matters(word string) bool {
+	name := programName(word)
+	_, writes := writers[name]
+	_, wraps := wrapperNamed(name)
+	return writes || wraps || wordlist.Has("git gh branch-guard echo xargs find npm pnpm yarn uv", name) || slices.Contains(shells, name) ||
+		strings.Contains(word, "/") && p.interpreter(word) != nil && strings.HasPrefix(p.Read(word), "#!")
 }

@@ -15,7 +15,6 @@ type variable struct {
 	value         string
 	list          *[]string
 	set, exported bool
-	reference     bool
 	// inherits says that the variable is exported if the environment has it.
 	inherits   bool
 	generation int
@@ -48,10 +47,6 @@ func (w *walker) variable(s *scope, name string) variable {
 // update changes a variable, keeping what it has in this shell.
 func (s *scope) update(name string, change func(*variable)) {
 	v, _ := s.vars.Get(name)
-	if v.reference && v.set && v.generation == s.generation {
-		name = v.value
-		v, _ = s.vars.Get(name)
-	}
 	if v.generation == 0 || !s.sees(v.generation, v.exported) {
 		v = variable{inherits: s.cleared == 0 && (v.generation == 0 || v.inherits)}
 	}
@@ -184,13 +179,11 @@ func (d *declarer) declare(w *walker, s *state, name string, assigns bool, assig
 	}
 	v := w.variable(&s.scope, name)
 	v.generation, v.inherits = s.generation, false
-	switch negates := strings.Contains(d.flags, "n"); {
-	case d.kind == "export":
-		v.exported = !negates
-	case strings.ContainsAny(d.flags, "Ailu"):
+	v.exported = v.exported || exports
+	if d.kind == "export" {
+		v.exported = !strings.Contains(d.flags, "n")
+	} else if strings.ContainsAny(d.flags, "Ailun") || d.kind == "nameref" {
 		v.value, v.list, v.set = unknown.Text, nil, true
-	default:
-		v.exported, v.reference = v.exported || exports, negates || d.kind == "nameref"
 	}
 	s.vars = s.vars.Set(name, v)
 }

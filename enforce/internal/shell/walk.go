@@ -12,6 +12,7 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/environ"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 // Options says where a line starts.
@@ -23,8 +24,8 @@ type Options struct {
 	Shell string
 	// Program is offered each program first, and returns false for those that it does not know. It may be nil.
 	Program func(proc.Process) (proc.Status, bool)
-	// Survey lists the commands in the trace, and lets each go either way, so that those predicted not to run are there too.
-	Survey bool
+	// ListAll fills Trace.Commands, and lets each command go either way, so that those predicted not to run are there too.
+	ListAll bool
 	// Paths may be shared with whatever else resolves links for this line, or nil.
 	Paths disk.Resolver
 	// Spent is the work of earlier walks of the same line, which its length does not pay for again.
@@ -78,7 +79,7 @@ func newWalker(options Options) (*walker, state) {
 	w := &walker{Options: options, scripts: map[string]*script{}, onDisk: map[string]file{}}
 	w.budget = budget{steps: baseSteps, countedBytes: min(options.Spent*bytesPerExtraStep, MaxSize)}
 	start := state{scope: scope{dir: options.Dir, generation: 1}}
-	start.input = unknownInput
+	start.input = unknown.Text
 	start.startShell(programName(options.Shell), []string{"bash"})
 	return w, start
 }

@@ -80,7 +80,7 @@ var bashRows = []row{
 	{`./save.sh x; . ./save.sh y`, "git commit -m x; git commit -m y"},
 	{`./build.sh; git a`, "git a"},
 	{`xargs -n1 git add <<< 'x y'`, "git add x; git add y"},
-	{`find sub -name '*.txt' -exec git add {} +`, "git add sub/a.txt"},
+	{`find sub -name '*.txt' -exec git add {} +`, "git add sub/*/*.txt"},
 	{`parallel git -C {} pull ::: x y`, "git -C * pull"},
 	{`env -C sub git a`, "git a @sub"},
 }
@@ -90,7 +90,7 @@ func TestProgramsOfBash(t *testing.T) { checkRows(t, "bash", bashRows) }
 func TestProgramsOfZsh(t *testing.T) {
 	checkRows(t, "/bin/zsh", []row{
 		{`b='x y'; git push $b ${=b}`, "git push |x y| x y"},
-		{`a=(x y); git push $a[1]`, "git push x"},
+		{`a=x/y; git push ${a:t}`, "git push y"},
 		{`echo x | read b; git push $b`, "git push x"},
 	})
 }

@@ -38,10 +38,8 @@ const (
 	afterCommandOption
 	// eachScript takes every operand for a line of shell.
 	eachScript
-	// skipsOnlyFirst may leave out the operand before the command, which otherwise stands before any option.
-	skipsOnlyFirst
-	// shellArguments starts a shell, and its operands are that shell's.
-	shellArguments
+	// loose marks one of looseWrappers.
+	loose
 	// fansOut runs its operands as shell text, once for each item of a list.
 	fansOut
 )
@@ -56,13 +54,20 @@ const (
 	miseOptions getopt.Spec = "C|cd|chdir= c|command|script= j|jobs= E|env="
 )
 
-// A wrapper goes by its name, or by NAME:SUBCOMMAND. These have no option that matters.
+// A wrapper goes by its name, or by NAME:SUBCOMMAND. These need no row of their own.
 const (
-	plainWrappers = `busybox toybox eatmydata arch nohup setsid unbuffer linux32 linux64 i386 x86_64 uname26 catchsegv firejail
-		chronic ifne winpty valgrind run-this-one run-one pipenv:run rye:run rbenv:exec pyenv:exec nodenv:exec
-		goenv:exec jenv:exec plenv:exec carton:exec asdf:exec cabal:exec devenv:shell rtk`
+	// plainWrappers have no option that takes a value.
+	plainWrappers = `busybox toybox eatmydata arch nohup setsid unbuffer linux32 linux64 i386 x86_64 uname26 catchsegv firejail chronic
+		ifne winpty valgrind run-this-one run-one pipenv:run rye:run rbenv:exec pyenv:exec nodenv:exec goenv:exec jenv:exec
+		plenv:exec carton:exec asdf:exec cabal:exec devenv:shell rtk`
 	// oneOperandWrappers take a user, a file or a version before the command.
 	oneOperandWrappers = `gosu su-exec setuidgid envuidgid envdir logsave setlock nvm:exec rustup:run direnv:exec`
+	// looseWrappers have options that we do not read. Their command starts at the first program that matters to us.
+	looseWrappers = `runcon aa-exec chpst fakechroot datefudge dbus-run-session proxychains proxychains4 torsocks numactl cpulimit
+		caffeinate setarch timelimit softlimit cgexec nocache trickle sotruss tini dumb-init rlwrap retry strace ltrace
+		perf:record perf:trace perf:stat systemd-inhibit systemd-cat sandbox-exec lockf lckdo with-lock-ex faketime
+		xvfb-run ssh-agent choom uclampset dotenv pipx:run pdm:run hatch:run pixi:run fnm:exec volta:run opam:exec
+		devbox:run op:run guix:shell flox:activate aws-vault:exec dotenvx:run`
 )
 
 var wrappers = map[string]wrapper{
@@ -76,83 +81,41 @@ var wrappers = map[string]wrapper{
 	"runuser": {options: suOptions + " u|user|direct=", traits: scriptOnly | interactive},
 	"sg":      {options: "c|script=", skip: 1, traits: joins},
 	"newgrp":  {options: "+", traits: scriptOnly | interactive},
-	"capsh":   {traits: afterDashes | shellArguments},
-	"runcon":  {options: "+t|type= u|user= r|role= l|range="},
-	"aa-exec": {options: "+p|profile= n|namespace="},
-	"chpst":   {options: "+u= U= b= e= /= C|chdir= n= l= L= m= d= o= p= f= c= t="},
 	"setpriv": {options: "+reuid= regid= ruid= euid= rgid= egid= groups= inh-caps= ambient-caps= bounding-set= securebits= pdeathsig= " +
 		"selinux-label= apparmor-profile= reset-env|clear d|dump|inert"},
-	"fakeroot":   {options: "+l|lib= faked= i= s= b=", traits: interactive},
-	"fakechroot": {options: "+l|lib= d|elfloader= e|environment= c|config-dir= b|bindir="},
-	"sshpass":    {options: "+p= f= d= P="},
+	"fakeroot": {options: "+l|lib= faked= i= s= b=", traits: interactive},
+	"sshpass":  {options: "+p= f= d= P="},
 
 	// Environment.
-	"env":       {options: "+i|ignore-environment|clear u|unset= C|chdir= S|split-string|split= a|argv0= P=", traits: assigns},
-	"ssh-agent": {options: "+a= E= P= t= O="},
-	"faketime":  {options: "+p= date-prog=", skip: 1},
-	"datefudge": {options: "+l=", skip: 1},
-	"xvfb-run":  {options: "+e|error-file= f|auth-file= n|server-num= p|xauth-protocol= s|server-args= w|wait="},
-	"xcrun":     {options: "+sdk= toolchain= f|find|inert"},
-
-	"dbus-run-session": {options: "+config-file= dbus-daemon="},
-	"proxychains":      {options: "+f="},
-	"proxychains4":     {options: "+f="},
-	"torsocks":         {options: "+u= p= a= P="},
+	"env":   {options: "+i|ignore-environment|clear u|unset= C|chdir= S|split-string|split= a|argv0= P=", traits: assigns},
+	"xcrun": {options: "+sdk= toolchain= f|find|inert"},
 
 	// Processes.
-	"time":        {options: "+f|format= o|output="},
-	"timeout":     {options: "+k|kill-after= s|signal=", skip: 1},
-	"nice":        {options: "+n|adjustment="},
-	"ionice":      {options: "+c|class= n|classdata= p|pid|P|pgid|u|uid|inert"},
-	"chrt":        {options: "+T|sched-runtime= P|sched-period= D|sched-deadline= p|pid|m|max|inert", skip: 1},
-	"taskset":     {options: "+p|pid|inert", skip: 1},
-	"numactl":     {options: "+i|interleave= m|membind= N|cpunodebind= C|physcpubind= p|preferred="},
-	"prlimit":     {options: "+o|output= p|pid|inert= c? d? e? f? i? l? m? n? q? r? s? t? u? v? x? y?"},
-	"choom":       {options: "+n|adjust= p|pid|inert="},
-	"uclampset":   {options: "+m= M= p|pid|inert="},
-	"cpulimit":    {options: "+l|limit= c|cpu="},
-	"stdbuf":      {options: "+i|input= o|output= e|error="},
-	"caffeinate":  {options: "+t= w="},
-	"setarch":     {options: "+", skip: 1, traits: skipsOnlyFirst},
-	"timelimit":   {options: "+S= s= T= t="},
-	"softlimit":   {options: "+m= d= s= l= a= o= p= f= c= r= t="},
-	"cgexec":      {options: "+g="},
-	"nocache":     {options: "+n="},
-	"trickle":     {options: "+d= u= w= t= l= L= n= P="},
-	"daemonize":   {options: "+c|chdir= e= E= o= p= u= l="},
-	"proot":       {options: "+r|R|S|rootfs= b|m|bind= w|pwd|cwd|chdir= q= v= k= i="},
-	"bwrap":       {options: "chdir=", traits: afterDashes},
-	"sotruss":     {options: "+F|from= T|to= o|output="},
-	"ld.so":       {options: "+library-path= preload= audit= argv0= list|verify|inert"},
-	"unshare":     {options: "+R|root= w|wd|chdir= S|setuid= G|setgid= map-user= map-group= propagation= setgroups=", traits: interactive},
-	"nsenter":     {options: "+t|target= S|setuid= G|setgid= w|wd|chdir?"},
-	"chroot":      {options: "+userspec= groups= skip-chdir", skip: 1},
-	"tini":        {options: "+p= e="},
-	"dumb-init":   {options: "+r|rewrite="},
-	"rlwrap":      {options: "+f= H= C= s= S="},
-	"retry":       {options: "+t|times= d|delay= u|until= w|while="},
-	"entr":        {options: "+s|join"},
-	"watch":       {options: "+n|interval= q|equexit= d? x|exec|direct", traits: joins},
-	"script":      {options: "c|command|script= E|echo= I|log-in= O|log-out= B|log-io= T|log-timing= t? o|output-limit= m=", skip: 1},
-	"hyperfine":   {options: "w|warmup= r|runs= m|min-runs= M|max-runs= p|prepare|s|setup|c|cleanup|script= n|command-name= S|shell=", traits: eachScript},
-	"parallel":    {options: "+j|jobs= n|max-args= N= a|arg-file= S|sshlogin= delay= timeout= joblog= halt= results=", traits: fansOut},
-	"strace":      {options: "+a= b= e= E= I= o|output= O= p= P= s= S= u= U= X="},
-	"ltrace":      {options: "+a= A= e= l= n= o= p= s= u= x="},
-	"perf:record": {options: "+e|event= o|output= F|freq= call-graph="},
-	"perf:trace":  {options: "+e|event= o|output="},
-	"perf:stat":   {options: "+e|event= o|output= r|repeat= x= I="},
+	"time":      {options: "+f|format= o|output="},
+	"timeout":   {options: "+k|kill-after= s|signal=", skip: 1},
+	"nice":      {options: "+n|adjustment="},
+	"ionice":    {options: "+c|class= n|classdata= p|pid|P|pgid|u|uid|inert"},
+	"chrt":      {options: "+T|sched-runtime= P|sched-period= D|sched-deadline= p|pid|m|max|inert", skip: 1},
+	"taskset":   {options: "+p|pid|inert", skip: 1},
+	"prlimit":   {options: "+o|output= p|pid|inert= c? d? e? f? i? l? m? n? q? r? s? t? u? v? x? y?"},
+	"stdbuf":    {options: "+i|input= o|output= e|error="},
+	"daemonize": {options: "+c|chdir= e= E= o= p= u= l="},
+	"proot":     {options: "+r|R|S|rootfs= b|m|bind= w|pwd|cwd|chdir= q= v= k= i="},
+	"bwrap":     {options: "chdir=", traits: afterDashes},
+	"unshare":   {options: "+R|root= w|wd|chdir= S|setuid= G|setgid= map-user= map-group= propagation= setgroups=", traits: interactive},
+	"nsenter":   {options: "+t|target= S|setuid= G|setgid= w|wd|chdir?"},
+	"chroot":    {options: "+userspec= groups= skip-chdir", skip: 1},
+	"entr":      {options: "+s|join"},
+	"watch":     {options: "+n|interval= q|equexit= d? x|exec|direct", traits: joins},
+	"script":    {options: "c|command|script= E|echo= I|log-in= O|log-out= B|log-io= T|log-timing= t? o|output-limit= m=", skip: 1},
+	"hyperfine": {options: "w|warmup= r|runs= m|min-runs= M|max-runs= p|prepare|s|setup|c|cleanup|script= n|command-name= S|shell=", traits: eachScript},
+	"parallel":  {options: "+j|jobs= n|max-args= N= a|arg-file= S|sshlogin= delay= timeout= joblog= halt= results=", traits: fansOut},
 
 	"systemd-run":       {options: "+u|unit= p|property= E|setenv= working-directory|chdir= uid= gid= nice= slice= description="},
-	"systemd-inhibit":   {options: "+what= who= why= mode="},
-	"systemd-cat":       {options: "+t|identifier= p|priority="},
-	"sandbox-exec":      {options: "+f= n= p= D="},
 	"start-stop-daemon": {options: "x|exec|a|startas|split= d|chdir= p|pidfile= c|chuid= n|name= K|stop|inert", traits: afterDashes},
 
 	// Locks.
-	"flock":        {options: "+w|wait|timeout= E|conflict-exit-code= c|command|script=", skip: 1},
-	"lockf":        {options: "+t=", skip: 1},
-	"lckdo":        {options: "+W= E=", skip: 1},
-	"with-lock-ex": {options: "+t=", skip: 1},
+	"flock": {options: "+w|wait|timeout= E|conflict-exit-code= c|command|script=", skip: 1},
 
 	// Tool managers.
 	"npx":             {options: npmOptions},
@@ -169,34 +132,19 @@ var wrappers = map[string]wrapper{
 	"concurrently":    {options: "n|names= c|prefix-colors= p|prefix= m|max-processes= s|success=", traits: eachScript},
 	"cross-env-shell": {options: "+", traits: assigns | joins},
 	"cross-env":       {options: "+", traits: assigns},
-	"dotenv":          {options: "+e= v= f|file="},
-	"dotenv:run":      {options: "+f|file="},
-	"dotenvx:run":     {options: "f|env-file= e|env=", traits: afterDashes},
 	"uv:run":          {options: uvOptions},
 	"uvx":             {options: uvOptions},
 	"poetry:run":      {options: "+C|directory|chdir= P|project="},
-	"pipx:run":        {options: "+spec= python= pip-args="},
-	"pdm:run":         {options: "+p|project= venv="},
-	"hatch:run":       {options: "+e|env="},
-	"pixi:run":        {options: "+e|environment= manifest-path="},
 	"conda:run":       {options: condaOptions},
 	"mamba:run":       {options: condaOptions},
 	"micromamba:run":  {options: condaOptions},
 	"bundle:exec":     {options: "+gemfile="},
 	"composer:exec":   {options: "+d|working-dir|chdir="},
-	"fnm:exec":        {options: "+using="},
-	"volta:run":       {options: "+node= npm= pnpm= yarn= env="},
-	"opam:exec":       {options: "+switch="},
 	"stack:exec":      {options: "+cwd|chdir= package="},
 	"mise:exec":       {options: miseOptions, traits: afterDashes},
 	"mise:x":          {options: miseOptions, traits: afterDashes},
-	"devbox:run":      {options: "+c|config= e|env="},
-	"flox:activate":   {options: "d|dir=", traits: afterDashes},
-	"guix:shell":      {traits: afterDashes},
 	"nix-shell":       {options: "run|command|script= A|attr= I=", traits: scriptOnly},
 	"nix:develop":     {traits: afterCommandOption},
 	"nix:shell":       {traits: afterCommandOption},
-	"op:run":          {options: "+env-file= account="},
 	"doppler:run":     {options: "p|project= c|config= command|script=", traits: afterDashes},
-	"aws-vault:exec":  {options: "d|duration= region=", traits: afterDashes},
 }

@@ -17,7 +17,7 @@ func TestWrappersStartTheirCommand(t *testing.T) {
 		"runuser -u dev -- git wip",
 		"sg users -c 'git wip'",
 		"newgrp users <<< 'git wip'",
-		"capsh --drop=cap_chown -- -c 'git wip'",
+		"strace -e file -o out git wip",
 		"x86_64 git wip",
 		"/lib64/ld-linux-x86-64.so.2 /usr/bin/git wip",
 		"bwrap --dev-bind / / -- git wip",

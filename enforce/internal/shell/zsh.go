@@ -3,7 +3,6 @@ package shell
 import (
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -41,7 +40,7 @@ func (w *walker) parameterAsBash(param syntax.ParamExp, s *state, quoted bool) s
 		param.Flags, param.Split = nil, syntax.OptUnset
 	}
 	if param.Index != nil || len(param.Modifiers) > 0 {
-		if text, ok := w.zshElement(param, v, s); ok && !quoted {
+		if text, ok := w.zshModified(param, v, s); ok && !quoted {
 			return &syntax.SglQuoted{Value: text}
 		} else if ok && !strings.Contains(text, `\`) {
 			return &syntax.Lit{Value: text}
@@ -56,18 +55,9 @@ func (w *walker) parameterAsBash(param syntax.ParamExp, s *state, quoted bool) s
 	return &syntax.DblQuoted{Parts: []syntax.WordPart{&param}}
 }
 
-// zshElement computes $array[N], which counts from one, and the modifiers that take a path apart.
-func (w *walker) zshElement(param syntax.ParamExp, v variable, s *state) (text string, ok bool) {
+// zshModified computes the modifiers that take a path apart, as in ${0:A:h}.
+func (w *walker) zshModified(param syntax.ParamExp, v variable, s *state) (text string, ok bool) {
 	text = v.value
-	if index, isWord := param.Index.(*syntax.Word); isWord {
-		n, err := strconv.Atoi(w.literal(index, s))
-		if err != nil || v.list == nil || n < 1 || n > len(*v.list) || slices.Contains(*v.list, unknown.Words) {
-			return "", false
-		}
-		text = (*v.list)[n-1]
-	} else if param.Index != nil || v.list != nil {
-		return "", false
-	}
 	for _, modifier := range param.Modifiers {
 		switch modifier.Value {
 		case "h":
@@ -80,5 +70,6 @@ func (w *walker) zshElement(param syntax.ParamExp, v variable, s *state) (text s
 			return "", false
 		}
 	}
-	return text, !unknown.In(v.value) && param.Flags == nil && param.Exp == nil && param.Repl == nil && param.Slice == nil && !param.Length
+	onlyModified := param.Index == nil && param.Flags == nil && param.Exp == nil && param.Repl == nil && param.Slice == nil && !param.Length
+	return text, onlyModified && v.list == nil && !unknown.In(v.value)
 }
