@@ -2,15 +2,18 @@
 package jsonl
 
 import (
-	"bytes"
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -21,6 +24,7 @@ import (
 const (
 	lockPatience = 2 * time.Second
 	lockRetry    = time.Millisecond
+	maxLine      = 1 << 20
 	privateFile  = 0o600
 	privateDir   = 0o700
 )
@@ -56,30 +60,75 @@ func (f File) Append(record any) error {
 	return errors.Join(rotateErr, appendLine(f.Path, line))
 }
 
-// Read returns the records of f, oldest first, starting with its undated archive.
-// Lines that do not decode, such as one torn by a crash, are left out.
-func Read[Record any](f File) ([]Record, error) {
-	unlock, _ := f.lock()
-	defer unlock()
-	var records []Record
-	for _, path := range []string{f.archive("1"), f.Path} {
-		content, err := os.ReadFile(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+// Lines yields the lines of f, oldest first, starting with its undated archive, and ends after an error.
+// A line is valid until the next. Those over 1 MiB are left out.
+func Lines(f File) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		// Both files are opened under the lock, so that a rotation cannot come between them. A slow reader then holds up no writer.
+		unlock, _ := f.lock()
+		defer unlock()
+		var parts []io.Reader
+		var total int64
+		for _, path := range []string{f.archive("1"), f.Path} {
+			file, size, err := disk.Open(path)
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			defer file.Close()
+			parts = append(parts, io.LimitReader(file, size), strings.NewReader("\n"))
+			total += size + 1
 		}
-		for line := range bytes.Lines(content) {
-			var record Record
-			if json.Unmarshal(line, &record) == nil {
-				records = append(records, record)
+		unlock()
+		lines := bufio.NewReaderSize(io.MultiReader(parts...), int(min(total, maxLine)))
+		for continued := false; ; {
+			line, more, err := lines.ReadLine()
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(nil, err)
+				}
+				return
+			}
+			whole := len(line) > 0 && !more && !continued
+			continued = more
+			if whole && !yield(line, nil) {
+				return
 			}
 		}
+	}
+}
+
+// Records decodes the Lines of f, one at a time. Those that do not decode, such as one torn by a crash, are left out.
+func Records[Record any](f File) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		for line, err := range Lines(f) {
+			var record Record
+			usable := err != nil || json.Unmarshal(line, &record) == nil
+			if usable && !yield(record, err) {
+				return
+			}
+		}
+	}
+}
+
+// Read returns all the records of f.
+func Read[Record any](f File) (records []Record, err error) {
+	for record, err := range Records[Record](f) {
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
 	}
 	return records, nil
 }
 
 // lock takes a file beside the log, since the log itself is renamed.
 func (f File) lock() (unlock func(), locked bool) {
-	lock := flock.New(f.Path + ".lock")
+	// Without O_NONBLOCK, opening a FIFO of that name would never return.
+	lock := flock.New(f.Path+".lock", flock.SetFlag(os.O_RDONLY|syscall.O_NONBLOCK))
 	if createPrivate(lock.Path()) == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
 		defer cancel()

@@ -27,9 +27,42 @@ func mustAppend(t *testing.T, f File, records ...string) {
 	}
 }
 
+func read(f File) (records []string, err error) {
+	for record, err := range Records[string](f) {
+		if err != nil {
+			return records, err
+		}
+		records = append(records, record)
+	}
+	return records, nil
+}
+
+func TestAFIFOHangsNothing(t *testing.T) {
+	for name, wantErr := range map[string]bool{"log.jsonl": true, "log.1.jsonl": true, "log.jsonl.lock": false} {
+		dir := t.TempDir()
+		if err := syscall.Mkfifo(filepath.Join(dir, name), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		f := File{Path: filepath.Join(dir, "log.jsonl")}
+		_ = f.Append("a")
+		if got, err := read(f); (err != nil) != wantErr || !wantErr && len(got) != 1 {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestAnOverlongLineIsLeftOut(t *testing.T) {
+	f := File{Path: filepath.Join(t.TempDir(), "log.jsonl")}
+	content := `"a"` + "\r\n" + strings.Repeat("x", maxLine) + `"tail"` + "\n" + `"b"`
+	if err := os.WriteFile(f.Path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	wantRecords(t, f, "a", "b")
+}
+
 func wantRecords(t *testing.T, f File, want ...string) {
 	t.Helper()
-	if got, err := Read[string](f); err != nil || !slices.Equal(got, want) {
+	if got, err := read(f); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
@@ -93,7 +126,7 @@ func TestConcurrentProcessesLoseNothing(t *testing.T) {
 	var all []string
 	files, _ := fs.Glob(os.DirFS(dir), "*.jsonl")
 	for _, name := range files {
-		records, _ := Read[string](File{Path: filepath.Join(dir, name)})
+		records, _ := read(File{Path: filepath.Join(dir, name)})
 		all = append(all, records...)
 	}
 	slices.Sort(all)
