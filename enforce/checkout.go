@@ -68,13 +68,8 @@ func (c *Checkout) Upstream(branch string) string { return c.config().SyncRef(br
 // DefaultBranch returns the remote's default branch, else the first usual name that exists.
 // In a repository with no commits it is the checked-out branch.
 func (c *Checkout) DefaultBranch() string {
-	if name := c.repo.RemoteDefault(); name != "" {
+	if name := c.guard.workspace.DefaultBranch(c.repo); name != "" {
 		return name
-	}
-	for _, name := range []string{"main", "master", c.config().Get("init.defaultBranch"), "trunk", "develop"} {
-		if id, _ := c.Ref(repo.Heads + name); id != "" {
-			return name
-		}
 	}
 	if branch, _ := c.Branch(); len(c.Refs(repo.Heads)) <= 1 {
 		return cmp.Or(branch, "main")

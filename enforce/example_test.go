@@ -25,7 +25,7 @@ func ExampleGuard_Command() {
 	options := exampleOptions()
 	defer os.RemoveAll(options.Dir)
 
-	verdict := enforce.New(options).Command("git init -b main app && cd app && git add . && sudo git commit -m first")
+	verdict := enforce.New(options).Command("git init -b main && git add . && sudo git merge draft")
 	fmt.Println(verdict.Effect)
 	for _, finding := range verdict.Findings {
 		fmt.Println(finding.Effect, finding.Name, "on", finding.Branch, "by", finding.Rule)
@@ -33,14 +33,14 @@ func ExampleGuard_Command() {
 	// Output:
 	// deny
 	// allow add on main by branches.main.allow
-	// deny commit on main by branches.main.allow
+	// deny merge on main by branches.main.allow
 }
 
 func ExampleGuard_Judge() {
 	options := exampleOptions()
 	defer os.RemoveAll(options.Dir)
 
-	push := enforce.Operation{Name: "push", Forms: []string{"force"}, Branch: "topic", Repository: options.Dir}
+	push := enforce.Operation{Name: "push", Forms: []string{"force", "unleased"}, Branch: "topic", Repository: options.Dir}
 	fmt.Println(enforce.New(options).Judge(push).Effect)
 	// Output: ask
 }

@@ -4,6 +4,8 @@
 package enforce
 
 import (
+	"cmp"
+
 	"github.com/branch-guard/branch-guard/enforce/internal/predict"
 	"github.com/branch-guard/branch-guard/enforce/internal/sources"
 	"github.com/branch-guard/branch-guard/enforce/internal/workspace"
@@ -31,8 +33,22 @@ type Options struct {
 	PolicyFile string
 	// HostOptions is the JSON options that a host gave our plugin. It counts only when no file shows our entry.
 	HostOptions []byte
-	// Person skips the sources whose hooks.applyTo is "agents".
+	// Actor is who acts; empty means an agent. Any other passes the sources whose hooks.applyTo is "agents".
+	Actor Actor
+	// Person makes a person of an empty Actor.
 	Person bool
+	// Global marks a git hook that runs in all of the user's repositories. The user's own file then
+	// holds only agents unless it says "everyone", and where there is no policy everything passes.
+	Global bool
+	// Start is where an agent's command started, when that is not Dir. That repository is never taken for a scratch one.
+	Start string
+}
+
+func (o Options) actor() Actor {
+	if o.Actor == "" && o.Person {
+		return Person
+	}
+	return cmp.Or(o.Actor, Agent)
 }
 
 // Guard judges against the disk as it is now. It reads lazily and remembers
@@ -45,10 +61,20 @@ type Guard struct {
 }
 
 // New returns a Guard. It reads nothing yet.
-func New(options Options) *Guard {
-	w := workspace.New(options.Dir, options.Env)
+func New(options Options) *Guard { return newGuard(options, workspace.New(options.Dir, options.Env)) }
+
+// With returns a Guard with changed options, which shares what g has read of repositories. Dir and Env must stay.
+func (g *Guard) With(change func(*Options)) *Guard {
+	options := g.options
+	change(&options)
+	return newGuard(options, g.workspace)
+}
+
+func newGuard(options Options, w *workspace.Workspace) *Guard {
 	g := &Guard{options: options, workspace: w}
-	g.sources = sources.NewFinder(w, sources.Options{Only: options.PolicyFile, HostOptions: options.HostOptions, Person: options.Person})
+	g.sources = sources.NewFinder(w, sources.Options{
+		Only: options.PolicyFile, HostOptions: options.HostOptions, Actor: options.actor(), Global: options.Global, Start: options.Start,
+	})
 	g.predictor = predict.Predictor{
 		Workspace: w, Workdir: options.Workdir, Shell: options.Shell,
 		Writes: writes.Reader{Workspace: w, PolicyFile: options.PolicyFile}, Weigh: g.weigh,

@@ -31,13 +31,15 @@ func decode(t *testing.T, text string) any {
 
 func TestSchemaListsWhatTheEngineAccepts(t *testing.T) {
 	for path, want := range map[string][]string{
-		"properties":                               config.TopKeys,
-		"properties/ask/enum":                      config.AskValues,
-		"properties/hooks/properties":              config.HookKeys,
-		"properties/hooks/properties/applyTo/enum": config.Audiences,
-		"$defs/rule/properties":                    config.RuleKeys,
-		"$defs/operations/items/enum":              policy.Words,
-		"$defs/review/properties":                  review.Keys(),
+		"properties":                                 config.TopKeys,
+		"properties/ask/enum":                        config.AskValues,
+		"properties/hooks/properties":                config.HookKeys,
+		"properties/hooks/properties/applyTo/enum":   config.Audiences,
+		"$defs/rule/properties":                      config.RuleKeys,
+		"$defs/exception/properties":                 config.ExceptionKeys,
+		"$defs/exception/properties/when/properties": config.ConditionKeys,
+		"$defs/operations/items/enum":                policy.Words,
+		"$defs/review/properties":                    review.Keys(),
 	} {
 		node := decode(t, string(enforce.Schema()))
 		for key := range strings.SplitSeq(path, "/") {

@@ -17,10 +17,16 @@ type Source struct {
 	User bool
 	// HasPolicy reports a valid default, branches or repos.
 	HasPolicy bool
+	// AgentsOnly reports that its hooks.applyTo lets people pass.
+	AgentsOnly bool
 	// Err is the first fault, with its file and line. While there is one, mutations are denied.
 	Err error
 	// Warnings describes the rules that can never match.
 	Warnings []string
+	// Hints say what today's starter policy allows, where the source still has the rules of an older one.
+	Hints []string
+	// Content is the text that applies, which may be the default branch's. It is nil for an entry in a host's settings.
+	Content []byte
 }
 
 // Sources returns the sources that apply in Dir.
@@ -28,10 +34,37 @@ func (g *Guard) Sources() []Source {
 	var all []Source
 	for _, source := range g.sources.For(nil) {
 		all = append(all, Source{
-			Path: source.Path, User: source.User, HasPolicy: source.Policy != nil, Err: source.Err, Warnings: g.sources.DeadRules(source),
+			Path: source.Path, User: source.User, HasPolicy: source.Binds() && source.Err == nil, AgentsOnly: source.AgentsOnly, Err: source.Err,
+			Warnings: g.sources.DeadRules(source), Hints: starterHints(source.Policy), Content: slices.Clone(source.Content),
 		})
 	}
 	return all
+}
+
+// BranchKeys returns the branch names and globs that the policies of Dir have a rule or an exception for.
+func (g *Guard) BranchKeys() (keys []string) {
+	for _, source := range g.sources.For(nil) {
+		if source.Policy == nil {
+			continue
+		}
+		for _, rule := range source.Policy.Branches.All {
+			keys = append(keys, rule.Key)
+		}
+		for _, exception := range source.Policy.Exceptions {
+			keys = append(keys, exception.Branch...)
+		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(keys, func(key string) bool {
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+}
+
+// NamesActors reports whether an exception in the policies of Dir depends on who acts.
+func (g *Guard) NamesActors() bool {
+	return g.sources.Any(nil, func(p *policy.Policy) bool { return p.NamesActors })
 }
 
 // RememberPolicy keeps a copy of the project's valid policy in the git directory, for branches that lack the file.
@@ -58,9 +91,9 @@ func (g *Guard) Status() Status {
 	status := Status{Branch: unknown.Show(here.Branch), Repository: here.Repository}
 	find := func(name string, forms ...string) Finding {
 		here.Name, here.Forms = name, forms
-		return g.weigh(op.Certain(here)).Findings[0]
+		return append(g.weigh(op.Certain(here)).Findings, Finding{Operation: op.Shown(here)})[0] // An edit that no rule lists has none.
 	}
-	for _, name := range slices.Concat(policy.Operations, []string{policy.Fetch, policy.Pull, policy.Unguard}) {
+	for _, name := range slices.Concat(policy.Operations, []string{policy.Fetch, policy.Pull, policy.Unguard, policy.Edit}) {
 		plain := find(name)
 		status.Findings = append(status.Findings, plain)
 		for _, word := range policy.Forms {

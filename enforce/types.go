@@ -22,6 +22,8 @@ type (
 
 	// Operation is one thing that is about to be done to one branch.
 	Operation = op.Operation
+	// Actor is the kind of user behind an operation.
+	Actor = op.Actor
 	// Effect is what happens to an operation. Effects are ordered, so max gives
 	// the stricter one. In text and JSON they read "allow", "ask" and "deny".
 	Effect = policy.Effect
@@ -36,6 +38,13 @@ const (
 	Allow = policy.Allow
 	Ask   = policy.Ask
 	Deny  = policy.Deny
+)
+
+// The actors.
+const (
+	Agent  = op.Agent
+	CI     = op.CI
+	Person = op.Person
 )
 
 // Printable returns s with control characters and invalid bytes escaped, so that it stays text in a terminal or a log.

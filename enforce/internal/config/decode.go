@@ -9,8 +9,8 @@ import (
 
 // The keys and values that a source accepts.
 var (
-	TopKeys   = []string{"$schema", "default", "branches", "repos", "ask", "hooks", "review"}
-	RuleKeys  = []string{"allow", "ask", "deny"}
+	TopKeys   = []string{"$schema", "default", "branches", "repos", "exceptions", "ask", "hooks", "review"}
+	RuleKeys  = []string{"allow", "ask", "deny", "message"}
 	HookKeys  = []string{"applyTo"}
 	AskValues = []string{"ask", "deny"}
 	Audiences = []string{"everyone", "agents"}
@@ -28,16 +28,23 @@ func decodeSource(path string, root strictjson.Value, agentsOnly bool) Source {
 			rules.Branches, source.Policy = decodeRules(value, "refs/heads/"), &rules
 		case "repos":
 			rules.Repos, source.Policy = decodeRules(value, ""), &rules
+		case "exceptions":
+			rules.Exceptions = decodeExceptions(value)
 		case "ask":
 			source.AskDenies = value.Word("value", AskValues) == "deny"
 		case "hooks":
 			for _, audience := range value.Members(HookKeys...) {
 				source.AgentsOnly = audience.Word("value", Audiences) == "agents"
+				source.Everyone = !source.AgentsOnly
 			}
 		case "review":
 			source.Review, source.ReviewLine = value.Written(), value.Line()
 		}
 	}
+	if source.Policy == nil && len(rules.Exceptions) > 0 {
+		source.Policy, rules.OnlyExceptions = &rules, true
+	}
+	rules.Summarise()
 	if fault := root.Fault(); fault != nil {
 		source.Policy, source.Err = nil, fault.In(path)
 	}
@@ -55,16 +62,26 @@ func decodeRules(v strictjson.Value, optionalPrefix string) policy.Rules {
 func decodeRule(v strictjson.Value) policy.Rule {
 	rule := policy.Rule{Name: v.Path}
 	for key, value := range v.Members(RuleKeys...) {
-		switch key {
-		case "allow":
-			rule.Allow = decodeList(value)
-		case "ask":
-			rule.Ask = decodeList(value)
-		case "deny":
-			rule.Deny = decodeList(value)
-		}
+		decodeRuleKey(&rule, key, value)
 	}
 	return rule
+}
+
+func decodeRuleKey(rule *policy.Rule, key string, value strictjson.Value) {
+	switch key {
+	case "allow":
+		rule.Allow = decodeList(value)
+	case "ask":
+		rule.Ask = decodeList(value)
+	case "deny":
+		rule.Deny = decodeList(value)
+	case "message":
+		var isText bool
+		rule.Message, isText = value.Text()
+		if !isText {
+			value.Fail(`expected a string such as "See CONTRIBUTING.md.", found %.80s`, value.JSON())
+		}
+	}
 }
 
 func decodeList(v strictjson.Value) policy.List {

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,12 +20,16 @@ type Source struct {
 	Path string
 	// User marks the user's own files, as opposed to a project's.
 	User bool
-	// Policy is nil when the source has none of default, branches and repos, or is invalid.
+	// Policy is nil when the source has no rules, or is invalid.
 	Policy *policy.Policy
 	// Err is the first fault, with its file and line.
 	Err error
 	// AgentsOnly lets people past this source in the git hooks.
 	AgentsOnly bool
+	// Everyone says that the source holds people in so many words, as the user's must for the global hooks.
+	Everyone bool
+	// Content is the text of one of our own files.
+	Content []byte
 	// AskDenies turns every ask into a denial.
 	AskDenies bool
 	// Review is the review block as it is written, from ReviewLine on, or nil. It is validated elsewhere.
@@ -32,8 +37,8 @@ type Source struct {
 	ReviewLine int
 }
 
-// Binds reports whether the source has a say on git operations.
-func (s Source) Binds() bool { return s.Policy != nil || s.Err != nil }
+// Binds reports whether the source has a say on every git operation.
+func (s Source) Binds() bool { return s.Policy != nil && !s.Policy.OnlyExceptions || s.Err != nil }
 
 var ownFiles disk.Memo[Source]
 
@@ -41,10 +46,16 @@ var ownFiles disk.Memo[Source]
 func Parse(path string, content []byte) Source {
 	return ownFiles.Parse(path, content, func() Source {
 		root, fault := strictjson.Parse(content)
-		if fault != nil {
-			return Source{Path: path, Err: fault.In(path)}
+		if len(bytes.Trim(content, " \t\r\n\uFEFF")) == 0 {
+			// A full disk or a stray > leaves this, and it must not pass for having no rules.
+			fault = &strictjson.Fault{Line: 1, Text: "the file is empty; restore it, or write {} in it to mean no rules"}
 		}
-		return decodeSource(path, root, false)
+		if fault != nil {
+			return Source{Path: path, Err: fault.In(path), Content: content}
+		}
+		source := decodeSource(path, root, false)
+		source.Content = content
+		return source
 	})
 }
 

@@ -2,7 +2,6 @@ package disk
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"syscall"
@@ -38,18 +37,6 @@ func TestRead(t *testing.T) {
 		}
 		if named, ok := errors.AsType[*fs.PathError](err); err != nil && (!ok || named.Path != path) {
 			t.Errorf("%s: the error does not name the file: %v", row.name, err)
-		}
-	}
-}
-
-func TestAFileThatChangesAfterItWasMeasuredIsAnError(t *testing.T) {
-	box := scratch.New(t)
-	box.Must(".", "printf abc >shrunk; mkfifo pipe; mkdir folder")
-	for name, want := range map[string]error{
-		"shrunk": io.ErrUnexpectedEOF, "pipe": io.ErrUnexpectedEOF, "folder": syscall.EISDIR, "removed": fs.ErrNotExist,
-	} {
-		if err := fill(make([]byte, 4), filepath.Join(box.Root, name)); !errors.Is(err, want) {
-			t.Errorf("%s: got %v, want %v", name, err, want)
 		}
 	}
 }

@@ -1,12 +1,16 @@
 package judge
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
+
+// maxAlike bounds the findings of one call, which may push a hundred thousand branches.
+const maxAlike = 100
 
 // Finding is the policy's answer for one operation.
 type Finding struct {
@@ -18,6 +22,8 @@ type Finding struct {
 	Source string `json:"source"`
 	// Unknown names what could not be known. Unknown parts of the other fields read "*".
 	Unknown string `json:"unknown,omitempty"`
+	// Message is the rule's own text for an ask or a denial.
+	Message string `json:"message,omitempty"`
 }
 
 // Verdict is the answer for a whole request. Its JSON form is what check --json prints.
@@ -26,6 +32,8 @@ type Verdict struct {
 	// Message explains an ask or a denial. It names no way round the guard, so an agent may read it.
 	Message  string    `json:"message"`
 	Findings []Finding `json:"operations"`
+	// Omitted counts the allowed operations that are left out of Findings, for being like a great many others.
+	Omitted int `json:"omitted,omitempty"`
 }
 
 // Ruling is a finding whose unknown parts are still marked, with what its message needs.
@@ -53,10 +61,12 @@ func (g Gathered) Weigh(calls ...op.Call) Result {
 	}
 	result, seen := Result{Verdict: Verdict{Findings: []Finding{}}}, map[key]bool{}
 	for _, call := range calls {
-		for _, r := range g.weigh(call) {
+		rulings, omitted := g.weigh(call)
+		result.Omitted += omitted
+		for _, r := range rulings {
 			f := r.Finding
 			f.Operation = op.Shown(f.Operation)
-			text := strings.Join(append([]string{f.Name, f.Branch, f.Repository, f.Directory, f.Rule}, f.Forms...), "\x00")
+			text := strings.Join(append([]string{f.Name, f.Branch, f.Repository, f.Directory, f.Remote, f.Tag, f.Path, f.Rule}, f.Forms...), "\x00")
 			if !seen[key{text, f.Effect}] {
 				seen[key{text, f.Effect}] = true
 				result.Findings = append(result.Findings, f)
@@ -70,15 +80,18 @@ func (g Gathered) Weigh(calls ...op.Call) Result {
 }
 
 // weigh judges one call. If every state and every rule that could apply agree, that is the answer; otherwise it asks.
-func (g Gathered) weigh(call op.Call) []Ruling {
-	var rulings []Ruling
+func (g Gathered) weigh(call op.Call) (rulings []Ruling, omitted int) {
 	mildest := policy.Deny
 	for _, operations := range call.Alternatives {
 		atLeast := policy.Allow
 		for _, o := range operations {
 			r := g[PlaceOf(&o)].Rule(o)
 			atLeast = max(atLeast, r.mildest)
-			if !o.ByName || r.Rule != "" {
+			switch {
+			case r.Rule == "" && (o.ByName || o.Name == policy.Edit):
+			case len(rulings) >= maxAlike && r.Effect == policy.Allow && r.Fault == nil && alike(r, rulings[len(rulings)-1]):
+				omitted++
+			default:
 				rulings = append(rulings, r)
 			}
 		}
@@ -94,7 +107,11 @@ func (g Gathered) weigh(call op.Call) []Ruling {
 			r.Effect, r.Rule, r.Source, r.Unlisted = policy.Deny, RuleAskDeny, denier, false
 		}
 	}
-	return rulings
+	return rulings, omitted
+}
+
+func alike(a, b Ruling) bool {
+	return a.Name == b.Name && a.Rule == b.Rule && slices.Equal(a.Forms, b.Forms)
 }
 
 func whatIsUnknown(o op.Operation) string {
@@ -105,10 +122,15 @@ func whatIsUnknown(o op.Operation) string {
 		return "the git subcommand"
 	case unknown.In(o.Repository):
 		return "the directory that git runs in"
+	case unknown.In(o.Branch) && o.Why != "":
+		return "the branch that it acts on: " + o.Why
 	case unknown.In(o.Branch):
 		return "the branch that it acts on"
 	case o.MaySync:
 		return "whether it only syncs with the upstream"
+	}
+	if unknown.In(o.Remote + o.RemoteURL + o.Tag + o.Path) {
+		return "which remote, tag or file it acts on"
 	}
 	return "which way the earlier commands go, and so where it acts"
 }

@@ -19,7 +19,9 @@ type Place struct{ GitDir, Repository, Directory string }
 
 // PlaceOf returns the place of o.
 func PlaceOf(o *op.Operation) Place {
-	if o.Repository == "" {
+	if o.Foreign {
+		return Place{Repository: o.Repository, Directory: o.Directory}
+	} else if o.Repository == "" {
 		return Place{Directory: o.Directory}
 	}
 	return Place{GitDir: o.GitDir, Repository: o.Repository}
@@ -30,9 +32,10 @@ type Gathered map[Place]*Rules
 
 // Rules is all that applies in one place.
 type Rules struct {
+	// Sources is empty when no policy holds this actor, who then passes.
 	Sources []Source
-	// Exempt says that a policy was left out because it does not hold this actor, who then passes without one.
-	Exempt bool
+	// Aside says that the place is a scratch repository, unless it has a remote that is not temporary.
+	Aside bool
 	// AskDenier is the file that turns every ask into a denial, if one does.
 	AskDenier string
 	// Directories are the paths that a key of repos may match, the most specific first.
@@ -41,7 +44,7 @@ type Rules struct {
 	Existing map[string]bool
 }
 
-// Source is one file's policy, or the fault that it has instead.
+// Source is one file's policy, or the fault that it has instead. The zero Source stands for having no policy at all.
 type Source struct {
 	Path   string
 	Policy *policy.Policy
@@ -51,16 +54,12 @@ type Source struct {
 // Rule resolves each source alone and keeps the strictest answer.
 func (rules *Rules) Rule(o op.Operation) Ruling {
 	result := Ruling{Finding: Finding{Operation: o}}
-	sources := rules.Sources
-	if len(sources) == 0 && !rules.Exempt {
-		sources = []Source{{}}
-	}
-	for _, source := range sources {
+	for _, source := range rules.Sources {
 		mildest, strictest := rules.decide(source, o)
 		result.mildest = max(result.mildest, mildest.Effect)
 		if strictest.Effect > result.Effect || result.Rule == "" || (source.Err != nil && strictest.Effect == policy.Deny) {
 			result.Effect, result.Rule, result.Source = strictest.Effect, strictest.Rule, source.Path
-			result.Unlisted, result.Invalid = strictest.Unlisted, source.Err
+			result.Message, result.Unlisted, result.Invalid = strictest.Message, strictest.Unlisted, source.Err
 		}
 	}
 	return result
@@ -70,7 +69,7 @@ func (rules *Rules) decide(source Source, o op.Operation) (mildest, strictest po
 	p := source.Policy
 	if p == nil {
 		// With no valid policy there is no telling which branches it would have named.
-		p, o.ByName = &policy.Policy{}, false
+		p, o.ByName, o.Forms = &policy.Policy{}, false, nil
 	}
 	query := policy.Query{Operation: o, Directories: rules.Directories}
 	if o.Fresh {

@@ -6,7 +6,7 @@ import "github.com/branch-guard/branch-guard/enforce/internal/unknown"
 // Operation is one thing that is about to be done to one branch. Inside the engine
 // its text may hold the marks of package unknown; in a verdict those read "*".
 type Operation struct {
-	// Name is one of the policy's 17 operations, "unguard", or "pull" or "fetch" for a sync.
+	// Name is one of the policy's 17 operations, "unguard", "edit", or "pull" or "fetch" for a sync.
 	Name string `json:"operation"`
 	// Forms narrows Name: "force" on a push is the policy's push:force.
 	Forms []string `json:"forms,omitempty"`
@@ -37,6 +37,8 @@ type Operation struct {
 	GitDir string `json:"-"`
 	// Foreign marks a forge's repository that is none of the checkout's remotes.
 	Foreign bool `json:"-"`
+	// Scratch marks a throw-away repository, which the rules of branches leave alone.
+	Scratch bool `json:"-"`
 	// Fresh says that the command creates Branch, so even if unknown it is none of those that exist now.
 	Fresh bool `json:"-"`
 	// MaySync says that it may turn out to be a mere sync.

@@ -9,10 +9,12 @@ import (
 // IsGlob reports whether a key of branches or repos is a pattern.
 func IsGlob(key string) bool { return strings.Contains(key, "*") }
 
-// matchGlob reports whether name fits glob, where * stops at a slash and ** does not.
-func matchGlob(glob, name string) bool {
-	literal, _, _ := strings.Cut(glob, "*")
-	if !strings.HasPrefix(name, literal) {
+// Matches reports whether name fits glob, where * stops at a slash and ** does not.
+func Matches(glob, name string) bool {
+	literal, _, isGlob := strings.Cut(glob, "*")
+	if !isGlob {
+		return glob == name
+	} else if !strings.HasPrefix(name, literal) {
 		return false
 	}
 	glob, name = glob[len(literal):], name[len(literal):]
@@ -46,4 +48,9 @@ func mayMatch(key, name string) bool {
 	start, end := unknown.Prefix(name), unknown.Suffix(name)
 	return (strings.HasPrefix(start, keyStart) || strings.HasPrefix(keyStart, start)) &&
 		(strings.HasSuffix(end, keyEnd) || strings.HasSuffix(keyEnd, end))
+}
+
+// mustMatch reports whether a partly unknown name fits glob whatever it turns out to be: only ** takes text with a slash.
+func mustMatch(glob, name string) bool {
+	return Matches(glob, strings.ReplaceAll(unknown.OneWord(name), unknown.Text, "\x00/\x00"))
 }

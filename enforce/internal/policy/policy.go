@@ -9,11 +9,34 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-// Policy is the default, branches and repos of one source. The zero Policy denies every mutation.
+// Policy is the rules of one source. The zero Policy denies every mutation.
 type Policy struct {
 	Default  Rule
 	Branches Rules
 	Repos    Rules
+	// Exceptions are in the order of the file.
+	Exceptions []Exception
+	// OnlyExceptions marks a source without any of the other three, which has no say where they have none.
+	OnlyExceptions bool
+	// ListsEdit and NamesActors say whether files and actors matter at all, since finding out about them costs time.
+	ListsEdit, NamesActors bool
+}
+
+// Summarise sets ListsEdit and NamesActors, once the rules are in place.
+func (p *Policy) Summarise() {
+	note := func(r *Rule) {
+		p.ListsEdit = p.ListsEdit || slices.Contains(r.Ask, Edit) || slices.Contains(r.Deny, Edit)
+	}
+	note(&p.Default)
+	for _, rules := range [][]KeyedRule{p.Branches.All, p.Repos.All} {
+		for i := range rules {
+			note(&rules[i].Rule)
+		}
+	}
+	for i := range p.Exceptions {
+		note(&p.Exceptions[i].Rule)
+		p.NamesActors = p.NamesActors || p.Exceptions[i].Actor != nil
+	}
 }
 
 // Rule is the three lists under one key.
@@ -21,6 +44,8 @@ type Rule struct {
 	// Name is the rule's place in its file, such as "branches.main".
 	Name             string
 	Allow, Ask, Deny List
+	// Message is the user's own text for its asks and denials.
+	Message string
 }
 
 // Rules finds rules by key. The zero Rules is empty.
@@ -55,7 +80,7 @@ func (r *Rules) Add(key string, rule Rule) {
 func (r *Rules) matching(names ...string) []Rule {
 	var rules []Rule
 	fits := func(glob string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return name != "" && matchGlob(glob, name) })
+		return slices.ContainsFunc(names, func(name string) bool { return name != "" && Matches(glob, name) })
 	}
 	for _, name := range names {
 		if i, ok := r.exact[name]; ok {
@@ -87,25 +112,32 @@ type Decision struct {
 	Rule string
 	// Unlisted marks a denial for want of any list that holds the operation.
 	Unlisted bool
+	Message  string
 }
 
 // Decide returns the mildest and the strictest answer that q can get. They differ only when part of q is unknown.
 func (p *Policy) Decide(q *Query) (mildest, strictest Decision) {
 	var decisions []Decision
-	repoRules := p.Repos.matching(q.Directories...)
-	for _, rules := range p.branchChoices(q) {
-		switch {
-		case q.ByName && rules == nil:
-			decisions = append(decisions, Decision{})
-		case repoRules != nil:
-			decisions = append(decisions, p.strictest(q, repoRules))
-		default:
-			decisions = append(decisions, p.strictest(q, rules))
-		}
+	speaking := [][]*Exception{nil}
+	if len(p.Exceptions) > 0 && !q.Scratch {
+		speaking = p.speaking(q)
 	}
-	if unknown.In(q.Repository) {
-		for _, rule := range p.Repos.All {
-			decisions = append(decisions, p.decide(q, &rule.Rule))
+	repoRules := p.Repos.matching(q.Directories...)
+	for _, exceptions := range speaking {
+		for _, rules := range p.branchChoices(q) {
+			switch {
+			case q.ByName && rules == nil, p.OnlyExceptions:
+				decisions = append(decisions, except(q, Decision{}, &Rule{}, exceptions))
+			case repoRules != nil:
+				decisions = append(decisions, p.strictest(q, repoRules, exceptions))
+			default:
+				decisions = append(decisions, p.strictest(q, rules, exceptions))
+			}
+		}
+		if unknown.In(q.Repository) {
+			for _, rule := range p.Repos.All {
+				decisions = append(decisions, p.strictest(q, []Rule{rule.Rule}, exceptions))
+			}
 		}
 	}
 	return slices.MinFunc(decisions, byEffect), slices.MaxFunc(decisions, byEffect)
@@ -115,7 +147,9 @@ func byEffect(a, b Decision) int { return cmp.Compare(a.Effect, b.Effect) }
 
 // branchChoices returns each set of branch rules that could apply; nil stands for none.
 func (p *Policy) branchChoices(q *Query) [][]Rule {
-	if !unknown.In(q.Branch) {
+	if q.Scratch {
+		return [][]Rule{nil}
+	} else if !unknown.In(q.Branch) {
 		return [][]Rule{p.Branches.matching(q.Branch)}
 	}
 	choices := [][]Rule{nil}
@@ -127,28 +161,35 @@ func (p *Policy) branchChoices(q *Query) [][]Rule {
 	return choices
 }
 
-func (p *Policy) strictest(q *Query, rules []Rule) Decision {
+func (p *Policy) strictest(q *Query, rules []Rule, exceptions []*Exception) (strictest Decision) {
 	if rules == nil {
-		return p.decide(q, &p.Default)
+		return except(q, p.decide(q, &p.Default), &p.Default, exceptions)
 	}
-	decisions := make([]Decision, len(rules))
 	for i := range rules {
-		decisions[i] = p.decide(q, &rules[i])
+		decision := except(q, p.decide(q, &rules[i]), p.asker(&rules[i]), exceptions)
+		if i == 0 || decision.Effect > strictest.Effect {
+			strictest = decision
+		}
 	}
-	return slices.MaxFunc(decisions, byEffect)
+	return strictest
+}
+
+// asker returns the owner of the ask list that applies under rule.
+func (p *Policy) asker(rule *Rule) *Rule {
+	if rule.Ask == nil {
+		return &p.Default
+	}
+	return rule
 }
 
 // decide resolves one rule over the default: allow and ask replace, deny adds.
 func (p *Policy) decide(q *Query, rule *Rule) Decision {
 	for _, owner := range []*Rule{&p.Default, rule} {
 		if owner.Deny.has(q) {
-			return Decision{Effect: Deny, Rule: owner.list("deny")}
+			return owner.says(Deny)
 		}
 	}
-	asker, allower := rule, rule
-	if rule.Ask == nil {
-		asker = &p.Default
-	}
+	asker, allower := p.asker(rule), rule
 	if rule.Allow == nil {
 		allower = &p.Default
 	}
@@ -156,15 +197,24 @@ func (p *Policy) decide(q *Query, rule *Rule) Decision {
 	switch {
 	// An inherited form only tightens, or a force push would ask where a plain one is denied.
 	case asker.Ask.hasName(q.Name), asker.Ask.hasForm(q) && (allowed || asker == rule):
-		return Decision{Effect: Ask, Rule: asker.list("ask")}
+		return asker.says(Ask)
 	case allowed:
-		return Decision{Effect: Allow, Rule: allower.list("allow")}
-	case q.Name == Pull || q.Name == Fetch:
+		return allower.says(Allow)
+	case q.Name == Pull || q.Name == Fetch || q.Name == Edit:
 		return Decision{}
 	case q.Name == Unguard:
 		return Decision{Effect: Ask, Rule: Unguard}
+	case (List{MergePR}).hasForm(q):
+		return Decision{Effect: Ask, Rule: MergePR, Message: rule.Message}
 	}
-	return Decision{Effect: Deny, Rule: allower.list("allow"), Unlisted: true}
+	return Decision{Effect: Deny, Rule: allower.says(Allow).Rule, Unlisted: true, Message: cmp.Or(rule.Message, allower.Message)}
 }
 
-func (r *Rule) list(name string) string { return cmp.Or(r.Name, "default") + "." + name }
+// says returns the decision of r's list for an effect.
+func (r *Rule) says(effect Effect) Decision {
+	decision := Decision{Effect: effect, Rule: cmp.Or(r.Name, "default") + "." + effect.String()}
+	if effect != Allow {
+		decision.Message = r.Message
+	}
+	return decision
+}

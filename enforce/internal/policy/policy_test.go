@@ -81,7 +81,7 @@ func TestDecideByPlace(t *testing.T) {
 }
 
 func TestGlobsDoNotBacktrack(t *testing.T) {
-	if matchGlob(strings.Repeat("**a", 200)+"b", strings.Repeat("a", 2000)) {
+	if Matches(strings.Repeat("**a", 200)+"b", strings.Repeat("a", 2000)) {
 		t.Error("matched a name without b")
 	}
 }

@@ -14,6 +14,10 @@ const (
 	// Pull and Fetch are syncs. They pass unless ask or deny names them.
 	Pull  = "pull"
 	Fetch = "fetch"
+	// Edit is a change to a file of a checkout. It passes unless ask or deny names it.
+	Edit = "edit"
+	// MergePR is the merge of a pull request, which asks where no list covers it.
+	MergePR = "merge:pr"
 )
 
 // Operations are the mutations that a policy denies unless it lists them.
@@ -24,12 +28,13 @@ var Operations = []string{
 
 // Forms narrow an operation to one way of running it.
 var Forms = []string{
-	"branch:delete", "checkout:discard", "commit:amend", "commit:no-verify",
-	"push:delete", "push:force", "push:no-verify", "push:tags", "reset:hard", "stash:drop", "tag:delete",
+	"branch:delete", "checkout:discard", "commit:amend", "commit:first", "commit:no-verify", MergePR,
+	"push:create", "push:delete", "push:first", "push:force", "push:no-verify", "push:tags", "push:unleased",
+	"reset:hard", "reset:index", "reset:upstream", "stash:drop", "tag:delete",
 }
 
 // Words is everything that a list may hold.
-var Words = slices.Concat(Operations, Forms, []string{Fetch, Pull, Unguard, Everything})
+var Words = slices.Concat(Operations, Forms, []string{Edit, Fetch, Pull, Unguard, Everything})
 
 // List is the allow, ask or deny of a rule. A nil List is one that the rule leaves out.
 type List []string

@@ -3,10 +3,12 @@ package sources
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
@@ -33,6 +35,26 @@ func (p project) binds() bool { return slices.ContainsFunc(p.sources, config.Sou
 
 // ReadFile reads a file that may hold settings of ours.
 func ReadFile(path string) ([]byte, error) { return disk.Read(path, config.MaxSize) }
+
+// readOwn is ReadFile for a work tree or a home, where a link to nothing in place of our own file is a fault.
+func readOwn(path string) ([]byte, error) {
+	content, err := ReadFile(path)
+	ours := []string{path}
+	if dir := filepath.Dir(path); filepath.Base(dir) == workspace.Product {
+		ours = append(ours, dir)
+	} else if filepath.Base(path) != workspace.PolicyFileName {
+		return content, err
+	}
+	for _, link := range ours {
+		if !disk.Missing(err) {
+			break
+		}
+		if target, linkErr := os.Readlink(link); linkErr == nil && !disk.Exists(link) {
+			return nil, fmt.Errorf("%s is a link to %s, which does not exist; restore that, or remove the link", link, target)
+		}
+	}
+	return content, err
+}
 
 func readProject(read func(string) ([]byte, error), policyFile string, settings []string) project {
 	p := project{contents: map[string][]byte{}}
@@ -75,19 +97,29 @@ func readRoot(read func(string) ([]byte, error), prefix string) project {
 func (f *Finder) workingProject(root string) project {
 	p, ok := f.working[root]
 	if !ok {
-		p = readProject(ReadFile, filepath.Join(root, workspace.PolicyFileName), host.PolicyHolder.ProjectSettings(root, f.Repos.Real(f.Dir)))
+		p = readProject(readOwn, filepath.Join(root, workspace.PolicyFileName), host.PolicyHolder.ProjectSettings(root, f.Repos.Real(f.Dir)))
 		f.working[root] = p
 	}
 	return p
 }
 
-// projectOf finds r's policy even on a branch, old commit or linked worktree that lacks the file.
+// checkedOut is the project of r's work tree, or the default branch's if that has only moved on.
+func (f *Finder) checkedOut(r *repo.Repo) project {
+	p := f.workingProject(r.Root)
+	if !p.hasFile {
+		return p
+	}
+	commit, _ := r.Resolve("HEAD")
+	return f.newest(r, p, commit)
+}
+
+// projectOf finds r's policy even on a branch, old commit, linked worktree or submodule that lacks the file.
 func (f *Finder) projectOf(r *repo.Repo) project {
 	if p, ok := f.effective[r.GitDir]; ok {
 		return p
 	}
-	p := f.workingProject(r.Root)
-	for _, elsewhere := range []func(*repo.Repo) project{f.mainProject, committedProject, rememberedProject} {
+	p := f.checkedOut(r)
+	for _, elsewhere := range []func(*repo.Repo) project{f.mainProject, f.committedProject, rememberedProject, f.outerProject} {
 		if p.hasFile || p.binds() {
 			break
 		}
@@ -97,6 +129,13 @@ func (f *Finder) projectOf(r *repo.Repo) project {
 	}
 	f.effective[r.GitDir] = p
 	return p
+}
+
+func (f *Finder) outerProject(r *repo.Repo) project {
+	if outer := f.superproject(r); outer != nil {
+		return f.projectOf(outer)
+	}
+	return project{}
 }
 
 // startProject is the policy of the starting directory: that of the nearest checkout around it that has one.
@@ -111,7 +150,8 @@ func (f *Finder) startProject() project {
 			return p
 		}
 		outside := filepath.Dir(r.Root)
-		if outside == r.Root {
+		// A global hook also runs in repositories that merely lie inside a project, such as those of its tests.
+		if outside == r.Root || f.options.Global {
 			return own
 		}
 		if r, err = f.Repos.Find(outside); err != nil {
@@ -120,24 +160,28 @@ func (f *Finder) startProject() project {
 	}
 }
 
-func (f *Finder) mainProject(r *repo.Repo) project { return f.workingProject(r.Main().Root) }
+func (f *Finder) mainProject(r *repo.Repo) project { return f.checkedOut(r.Main()) }
 
 // commits spares a long-lived process from asking git about one commit twice.
 var commits disk.Memo[project]
 
-func committedProject(r *repo.Repo) project {
+// committedProject is the default branch's, unless that is checked out: the file was then deleted there.
+func (f *Finder) committedProject(r *repo.Repo) project {
 	head, _ := r.Head()
-	for _, branch := range []string{r.RemoteDefault(), "main", "master"} {
-		if branch == head.Branch && branch != "" {
-			return project{}
-		}
-		for _, prefix := range []string{repo.Heads, repo.Remotes + "origin/"} {
-			if id, _ := r.Resolve(prefix + branch); id != "" {
-				return projectAt(r, id, branch+":")
-			}
+	for _, t := range f.defaultTips(r) {
+		if (t.name != head.Branch || r.Root == r.GitDir) && holdsAny(r, t.commit) {
+			return f.newest(r, projectAt(r, t.commit, t.name+":"), t.commit)
 		}
 	}
 	return project{}
+}
+
+// holdsAny reports whether a commit has something at the start of any of rootFiles, which takes no git process to tell.
+func holdsAny(r *repo.Repo, commit string) bool {
+	return slices.ContainsFunc(rootFiles(), func(name string) bool {
+		first, _, _ := strings.Cut(name, string(filepath.Separator))
+		return r.EntryID(commit, first) != ""
+	})
 }
 
 func projectAt(r *repo.Repo, commit, label string) project {
@@ -161,7 +205,7 @@ func projectAt(r *repo.Repo, commit, label string) project {
 // UseCommitted makes r's policy in a commit, if it holds one, count instead of the work tree's.
 func (f *Finder) UseCommitted(r *repo.Repo, commit string) {
 	if p := projectAt(r, commit, "HEAD:"); p.binds() {
-		f.effective[r.GitDir] = p
+		f.effective[r.GitDir] = f.newest(r, p, commit)
 		clear(f.rules)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/host"
 	"github.com/branch-guard/branch-guard/enforce/internal/judge"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 	"github.com/branch-guard/branch-guard/enforce/internal/workspace"
@@ -19,8 +20,12 @@ type Options struct {
 	Only string
 	// HostOptions is the JSON that a host gave our plugin. It counts only when no file shows our entry.
 	HostOptions []byte
-	// Person skips the sources that hold only agents.
-	Person bool
+	// Actor is who acts. Any but an agent passes the sources that hold only agents.
+	Actor op.Actor
+	// Global marks a hook that runs in all of the user's repositories.
+	Global bool
+	// Start is where the command started, when that is not the workspace's directory.
+	Start string
 }
 
 // Finder reads each source once, so it serves one request.
@@ -69,9 +74,10 @@ func (f *Finder) userSources() []config.Source {
 		return f.user
 	}
 	f.userRead = true
-	found := readProject(ReadFile, f.UserPolicyFile(), host.PolicyHolder.UserSettings(f.Env))
+	found := readProject(readOwn, f.UserPolicyFile(), host.PolicyHolder.UserSettings(f.Env))
 	for _, source := range found.sources {
 		source.User = true
+		source.AgentsOnly = source.AgentsOnly || f.options.Global && !source.Everyone
 		f.user = append(f.user, source)
 	}
 	if options := f.options.HostOptions; len(options) > len("null") && !found.hasEntry && !f.startProject().hasEntry {
@@ -92,14 +98,16 @@ func (f *Finder) Gather(calls ...op.Call) judge.Gathered {
 	return f.rules
 }
 
-// RulesFor reads what one operation is judged by.
+// RulesFor reads what one operation is judged by, and fills in its Actor and Scratch.
 func (f *Finder) RulesFor(o *op.Operation) *judge.Rules {
+	o.Actor = f.options.Actor
 	place := judge.PlaceOf(o)
 	rules := f.rules[place]
 	if rules == nil {
 		rules = f.readRules(place)
 		f.rules[place] = rules
 	}
+	o.Scratch = rules.Aside && f.staysTemporary(o)
 	if o.Fresh && unknown.In(o.Branch) && o.GitDir != "" && rules.Existing == nil {
 		rules.Existing = existingKeys(f.Repos.Reopen(o.GitDir), rules.Sources)
 	}
@@ -107,24 +115,31 @@ func (f *Finder) RulesFor(o *op.Operation) *judge.Rules {
 }
 
 func (f *Finder) readRules(place judge.Place) *judge.Rules {
-	rules := &judge.Rules{}
+	rules, bound := &judge.Rules{Aside: f.isAside(place)}, f.options.Global
 	for _, source := range f.For(f.Repos.Reopen(place.GitDir)) {
-		if f.options.Person && source.AgentsOnly {
-			rules.Exempt = rules.Exempt || source.Binds()
+		bound = bound || source.Binds()
+		if f.options.Actor != op.Agent && source.AgentsOnly {
 			continue
 		}
 		if source.AskDenies && rules.AskDenier == "" {
 			rules.AskDenier = source.Path
 		}
-		if !source.Binds() {
-			continue
-		}
 		if source.Policy != nil && len(source.Policy.Repos.All) > 0 {
 			source.Policy, rules.Directories = f.withRealKeys(source.Policy), f.directories(place)
 		}
-		rules.Sources = append(rules.Sources, judge.Source{Path: source.Path, Policy: source.Policy, Err: source.Err})
+		if source.Policy != nil || source.Err != nil {
+			rules.Sources = append(rules.Sources, judge.Source{Path: source.Path, Policy: source.Policy, Err: source.Err})
+		}
+	}
+	if !bound {
+		rules.Sources = append(rules.Sources, judge.Source{})
 	}
 	return rules
+}
+
+// Any reports whether a policy that applies to r passes a test.
+func (f *Finder) Any(r *repo.Repo, test func(*policy.Policy) bool) bool {
+	return slices.ContainsFunc(f.For(r), func(source config.Source) bool { return source.Policy != nil && test(source.Policy) })
 }
 
 // existingKeys returns the keys of branches that name a branch of r.

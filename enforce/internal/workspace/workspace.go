@@ -79,3 +79,16 @@ func (w *Workspace) OnHead(r *repo.Repo, name string) op.Operation {
 	}
 	return o
 }
+
+// DefaultBranch returns the remote's default branch, else the first usual name that exists, or nothing.
+func (w *Workspace) DefaultBranch(r *repo.Repo) string {
+	if name := r.RemoteDefault(); name != "" {
+		return name
+	}
+	for _, name := range []string{"main", "master", w.Config(r).Get("init.defaultBranch"), "trunk", "develop"} {
+		if id, _ := r.Resolve(repo.Heads + name); id != "" {
+			return name
+		}
+	}
+	return ""
+}
