@@ -1,41 +1,34 @@
 package host
 
 import (
+	"bytes"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/config"
-	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/environ"
 )
 
 // PolicyHolder is the one host whose settings are a source of policy too: OpenCode.
 var PolicyHolder = &Host{
 	Name:    "opencode",
+	Markers: []string{"OPENCODE=1", "OPENCODE_SESSION_ID=", "AI_AGENT=opencode"},
 	Options: "OpenCode's plugin options",
-	UserSettings: func(env environ.List) []string {
-		if dir := OpenCodeConfigDir(env); dir != "" {
-			return openCodeFilesIn(dir)
-		}
-		return nil
-	},
-	ProjectSettings: func(root, dir string) []string {
-		dirs := []string{root}
-		for ; dir != root && disk.Within(dir, root); dir = filepath.Dir(dir) {
-			dirs = slices.Insert(dirs, 1, dir)
-		}
-		for _, dir := range dirs {
-			dirs = append(dirs, filepath.Join(dir, ".opencode"))
-		}
-		return openCodeFilesIn(dirs...)
-	},
 	Installed: func(env environ.List, root string) (plugins []string) {
 		for _, dir := range []string{OpenCodeConfigDir(env), filepath.Join(root, ".opencode")} {
-			plugins = append(plugins, filepath.Join(dir, "plugins", "branch-guard"), filepath.Join(dir, "plugin", "branch-guard"))
+			plugins = append(plugins, filepath.Join(dir, "plugins", product), filepath.Join(dir, "plugin", product))
 		}
 		return plugins
 	},
-	Policy: func(file string, content []byte) *config.Source { return config.ParseOpenCode(file, content).Source },
+	Policy:       func(file string, content []byte) *config.Source { return config.ParseOpenCode(file, content).Source },
+	baseVariable: "XDG_CONFIG_HOME",
+	base:         ".config",
+	dir:          "opencode",
+	userFiles:    []string{"opencode.json", "opencode.jsonc"},
+	projectFiles: [][]string{{"opencode.json", "opencode.jsonc"}, {".opencode/opencode.json", ".opencode/opencode.jsonc"}},
+	breaks:       breaksPlugin,
 }
 
 // OpenCodeConfigDir holds OpenCode's global configuration and plugins. It is empty when there is no home.
@@ -43,9 +36,28 @@ func OpenCodeConfigDir(env environ.List) string {
 	return env.Dir("XDG_CONFIG_HOME", ".config", "opencode")
 }
 
-func openCodeFilesIn(dirs ...string) (files []string) {
-	for _, dir := range dirs {
-		files = append(files, filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc"))
+// breaksPlugin reports whether a change of OpenCode's configuration unloads the plugin or loosens its options.
+func breaksPlugin(file string, before, after []byte) bool {
+	was, now := config.ParseOpenCode(file, before), config.ParseOpenCode(file, after)
+	if !within(packages(now, switchesOff), packages(was, switchesOff)) || !within(packages(was, config.IsOurs), packages(now, config.IsOurs)) {
+		return true
 	}
-	return files
+	if was.Source == nil || now.Source == nil {
+		// A new entry hides the options of one in a file that loads earlier.
+		return was.Source != now.Source
+	}
+	return loosens(was.Source, now.Source) && !bytes.Equal(before, after)
+}
+
+func packages(file config.OpenCode, wanted func(string) bool) (names []string) {
+	for _, plugin := range file.Plugins {
+		names = append(names, plugin.Package)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !wanted(name) })
+}
+
+func switchesOff(name string) bool {
+	pattern, negated := strings.CutPrefix(name, "-")
+	matches, _ := path.Match(pattern, product)
+	return negated && (matches || config.IsOurs(pattern))
 }
