@@ -1,6 +1,5 @@
-// Package installer wires the git hooks and the OpenCode plugin into a
-// repository, takes them out again, and checks that they work. It plans every
-// change first, and then makes all of them or none.
+// Package installer wires the git hooks and the agents' hosts into a repository, or for a user, takes them out
+// again, and checks that they work. It plans every change to a place first, and then makes all of them or none.
 package installer
 
 import (
@@ -8,22 +7,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
-// Part names one of the guard's two front ends.
+// Part names one thing that is installed: git, opencode, or a host that agent-hook serves.
+// In Options.Only it may be a list with commas, and the zero Part means all.
 type Part string
 
-// The parts that Options.Only can name. The zero Part means both.
+// Two of the parts that Options.Only can name.
 const (
-	Git      Part = "git"
-	OpenCode Part = "opencode"
+	Git      Part = setup.Git
+	OpenCode Part = setup.OpenCode
 )
 
 // Options says what to work on.
@@ -34,9 +33,9 @@ type Options struct {
 	Env []string
 	// Binary is the absolute path of the branch-guard to install. Empty means the running program.
 	Binary string
-	// Only limits Install and Uninstall to one front end.
+	// Only limits the work to some parts. Without it, a host is installed if it is found.
 	Only Part
-	// Global works on the user's plugin and policy, which apply in every directory, instead of on a repository.
+	// Global works on the user's own install and policy, which apply in every directory, instead of on a repository.
 	Global bool
 	// DryRun reports the changes without making them.
 	DryRun bool
@@ -44,74 +43,93 @@ type Options struct {
 	NoReferenceTransaction bool
 	// MigrateReview replaces the entries of the reviewer and Auto Mode plugins with a review block. It needs Global.
 	MigrateReview bool
+	// Team writes the hosts' entries in files that are meant to be committed.
+	Team bool
+	// Scan is a directory whose repositories get, or lose, files for the global hooks. It needs Global.
+	Scan string
+	// Progress, if set, gets a line for each repository under Scan.
+	Progress io.Writer
 }
 
 // ErrOptions marks Options that are invalid or contradict each other.
 var ErrOptions = errors.New("invalid options")
 
-func (o Options) check() error {
-	switch {
-	case o.Only != "" && o.Only != Git && o.Only != OpenCode:
-		return fmt.Errorf("%w: --only takes git or opencode, not %q", ErrOptions, o.Only)
-	case o.Global && o.Only == Git:
-		return fmt.Errorf("%w: git hooks are installed for each repository, not with --global", ErrOptions)
-	case o.MigrateReview && !o.Global:
-		return fmt.Errorf("%w: --migrate-review needs --global, so that review goes on in every project", ErrOptions)
-	}
-	return nil
-}
-
-func newJob(ctx context.Context, o Options) (*setup.Job, error) {
-	if err := o.check(); err != nil {
-		return nil, err
-	}
+// checked returns the options as the parts take them.
+func (o Options) checked() (setup.Options, error) {
 	self, _ := os.Executable() // Without it, copying the program fails and says so.
-	return setup.New(ctx, setup.Options{
-		Dir: o.Dir, Env: o.Env, Binary: cmp.Or(o.Binary, self), Only: string(o.Only), Global: o.Global, DryRun: o.DryRun,
+	options := setup.Options{
+		Dir: o.Dir, Env: o.Env, Binary: cmp.Or(o.Binary, self), Global: o.Global, Team: o.Team, DryRun: o.DryRun,
 		NoReferenceTransaction: o.NoReferenceTransaction, MigrateReview: o.MigrateReview,
-	})
+	}
+	if o.Only != "" {
+		options.Only = strings.Split(strings.ReplaceAll(string(o.Only), " ", ""), ",")
+	}
+	var names []string
+	for _, part := range parts() {
+		names = append(names, part.Name)
+	}
+	fault := ""
+	switch stranger := slices.IndexFunc(options.Only, func(name string) bool { return !slices.Contains(names, name) }); {
+	case stranger >= 0:
+		fault = fmt.Sprintf("--only takes a list of %s, not %q", strings.Join(names, ", "), options.Only[stranger])
+	case o.MigrateReview && !o.Global:
+		fault = "--migrate-review needs --global, so that review goes on in every project"
+	case o.Team && o.Global:
+		fault = "--team writes a project's files, and --global your own: give one of them"
+	case o.Scan != "" && !(o.Global && options.Covers(setup.Git)):
+		fault = "--scan needs --global, with the git hooks"
+	case o.Scan != "" && !setup.Exists(setup.Resolve(o.Dir, o.Scan)+"/."):
+		fault = fmt.Sprintf("--scan takes a directory, and %q is none", o.Scan)
+	default:
+		return options, nil
+	}
+	return options, fmt.Errorf("%w: %s", ErrOptions, fault)
 }
 
-// Install wires the front ends, and writes a starter policy if no source holds one. Running it
-// again mends what is broken and changes nothing else. It returns a summary for the user.
+// Install wires the parts, and writes a starter policy if one is needed. Running it again mends what is
+// broken and changes nothing else. It returns a summary for the user.
 // An error comes with a summary when a part cannot work but the rest was installed.
 func Install(ctx context.Context, options Options) (summary string, err error) {
-	j, err := newJob(ctx, options)
+	r, err := begin(ctx, options)
 	if err != nil {
 		return "", err
 	}
-	if err := j.PlanBinary(); err != nil {
+	defer r.unlock()
+	protects := ""
+	err = r.change(func(j *setup.Job) (err error) {
+		if err := j.PlanBinary(); err != nil {
+			return err
+		}
+		planPolicy(j)
+		protects, err = planParts(j, wanted(j))
+		return err
+	})
+	if err != nil {
 		return "", err
 	}
-	planPolicy(j)
-	protects := ""
-	for _, part := range partsOf(j) {
+	if !r.DryRun {
+		prove(r.job)
+	}
+	return r.end("Already installed: nothing to change.", protection(r.job, protects), "the guard is not complete")
+}
+
+func planParts(j *setup.Job, parts []setup.Part) (protects string, err error) {
+	for _, part := range parts {
 		text, err := part.Plan(j)
 		if err != nil {
 			return "", err
 		}
-		protects = text + protects
+		protects += text
 		j.SetInstalled(part.Name, true)
 	}
-	j.SaveRecord()
-	if err := apply(j); err != nil {
-		return "", err
-	}
-	if !j.DryRun && !j.Global {
-		prove(j)
-	}
-	summary = changeList(j, "Already installed: nothing to change.") + protection(j, protects) + noteList(j)
-	if len(j.Problems) > 0 {
-		return summary, errors.New("the guard is not complete:\n" + strings.Join(j.Problems, "\n"))
-	}
-	return summary, nil
+	return protects, nil
 }
 
 func prove(j *setup.Job) {
-	if err := j.GuardIn(j.Dir).RememberPolicy(); err != nil {
-		j.Note("The policy could not be copied for branches that lack it: %s", err)
+	if !j.Global {
+		rememberPolicy(j)
 	}
-	for _, part := range partsOf(j) {
+	for _, part := range wanted(j) {
 		if part.Prove != nil {
 			part.Prove(j)
 		}
@@ -121,100 +139,63 @@ func prove(j *setup.Job) {
 // Uninstall takes back what Install did, and returns a summary for the user. It keeps the
 // policy, what the user has changed since, and the binary, which other repositories share.
 func Uninstall(ctx context.Context, options Options) (summary string, err error) {
-	j, err := newJob(ctx, options)
+	r, err := begin(ctx, options)
 	if err != nil {
 		return "", err
 	}
-	for _, part := range partsOf(j) {
+	defer r.unlock()
+	if err := r.change(removeParts); err != nil {
+		return "", err
+	}
+	if j := r.job; r.changes != "" && len(j.InstalledParts()) == 0 && setup.Exists(j.InstalledBinary()) {
+		j.Note("Kept: the policy, and %s, which other repositories may use.", j.Short(j.InstalledBinary()))
+	}
+	return r.end("Not installed: nothing to change.", "", "not all was taken back")
+}
+
+func removeParts(j *setup.Job) error {
+	for _, part := range named(j) {
 		if err := part.Remove(j); err != nil {
-			return "", err
+			return err
 		}
 		j.SetInstalled(part.Name, false)
 	}
-	j.SaveRecord()
-	if !j.Record.Hooks && !j.Record.Plugin {
-		removeState(j)
+	if len(j.InstalledParts()) == 0 && !j.Global {
+		removePolicyFiles(j)
 	}
-	if err := apply(j); err != nil {
-		return "", err
-	}
-	return changeList(j, "Not installed: nothing to change.") + noteList(j), nil
+	return nil
 }
 
-// Doctor runs the hooks and the plugin's server as they are registered, in every worktree, and checks the
-// policy. It changes nothing, and runs no hook of the user's. The report says how to mend each fault, and
-// the error counts them. Outside a repository it examines the global install.
-func Doctor(ctx context.Context, options Options) (report string, err error) {
-	j, err := newJob(ctx, options)
-	if errors.Is(err, enforce.ErrNoRepository) && options.Only != Git {
-		options.Global = true
-		j, err = newJob(ctx, options)
-	}
-	if err != nil {
-		return "", err
-	}
-	d := &setup.Doctor{Job: j}
-	if j.Damage != nil {
-		d.Fault("install", setup.Printable("%s is damaged: %s", j.Short(j.RecordPath()), j.Damage), d.Reinstall())
-	}
-	for range d.Each() {
-		checkPolicy(d)
-	}
-	for _, part := range partsOf(j) {
-		part.Check(d)
-	}
-	if err := errors.Join(j.Files.Err(), ctx.Err()); err != nil {
-		return "", err
-	}
-	return d.Report()
+// run is one call of Install or Uninstall: a job for the place that was named, and others for the repositories that go with it.
+type run struct {
+	Options
+	ctx     context.Context
+	options setup.Options
+	unlock  func()
+	job     *setup.Job
+	changes string
 }
 
-// apply holds git's own lock on its configuration, so that no concurrent `git config` is lost.
-func apply(j *setup.Job) error {
-	if j.DryRun || j.Files.Err() != nil {
-		return j.Files.Err()
+func begin(ctx context.Context, options Options) (r *run, err error) {
+	r = &run{Options: options, ctx: ctx}
+	if r.options, err = options.checked(); err != nil {
+		return nil, err
 	}
-	for _, change := range j.Files.Changes() {
-		if j.Global || change.Path != filepath.Join(j.Base, "config") {
-			continue
-		}
-		lock, err := os.OpenFile(change.Path+".lock", os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-		if errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("%s.lock exists: remove it if no git is running; nothing was changed", change.Path)
-		} else if err != nil {
-			return fmt.Errorf("cannot lock git's configuration: %w; nothing was changed", err)
-		}
-		_ = lock.Close()
-		defer os.Remove(lock.Name())
-	}
-	return j.Files.Apply(j.Ctx)
+	r.unlock, err = setup.LockUser(ctx, r.options)
+	return r, err
 }
 
-// removeState removes the record, and what the hooks and the engine have left beside it.
-func removeState(j *setup.Job) {
-	j.Files.Put(j.RecordPath(), nil)
-	if setup.Exists(j.InstalledBinary()) && len(j.Files.Changes()) > 0 {
-		j.Note("Kept: the policy, and %s, which other repositories may use.", j.Short(j.InstalledBinary()))
+func (r *run) change(work func(*setup.Job) error) (err error) {
+	if r.job, err = setup.Change(r.ctx, r.options, work); err == nil {
+		r.changes = changeList(r.job, r.job.Files.Changes())
 	}
-	if j.Global {
-		return
+	return err
+}
+
+func (r *run) end(whenUnchanged, protects, failure string) (summary string, err error) {
+	summary = cmp.Or(r.changes, whenUnchanged+"\n") + protects + noteList(r.job)
+	if len(r.job.Problems) > 0 {
+		err = errors.New(failure + ":\n" + strings.Join(r.job.Problems, "\n"))
 	}
-	j.Files.Put(schemaPath(j), nil)
-	j.Files.Put(filepath.Join(j.State, "pass"), nil)
-	j.Files.Prune(j.State)
-	remembered := filepath.Join(j.State, "policy")
-	for _, source := range j.Guard.Sources() {
-		if below, err := filepath.Rel(remembered, source.Path); err == nil && filepath.IsLocal(below) {
-			j.Note("%s may be the only copy of the policy, so it stays.", j.Short(source.Path))
-			return
-		}
-	}
-	_ = filepath.WalkDir(remembered, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			j.Files.Prune(path)
-		} else if err == nil {
-			j.Files.Put(path, nil)
-		}
-		return nil
-	})
+	return summary, err
 }

@@ -51,8 +51,8 @@ func TestRefusals(t *testing.T) {
 		script, phrase string
 		code           int
 	}{
-		{"branch-guard install --only gut", `git or opencode, not "gut"`, 2},
-		{"branch-guard install --global --only git", "for each repository", 2},
+		{"branch-guard install --only gut", `, not "gut"`, 2},
+		{"branch-guard install --global --team", "give one of them", 2},
 		{"branch-guard install --migrate-review", "needs --global", 2},
 		{"branch-guard install ../work", "-C DIR", 2},
 		{"branch-guard install -C ../home", "or use --global", 1},

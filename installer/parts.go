@@ -10,10 +10,14 @@ import (
 
 func parts() []setup.Part { return []setup.Part{githooks.Part(), opencode.Part()} }
 
-func partsOf(j *setup.Job) []setup.Part {
-	return slices.DeleteFunc(parts(), func(part setup.Part) bool { return !covers(j, part.Name) })
+// named returns the parts that --only names, or all without it.
+func named(j *setup.Job) []setup.Part {
+	return slices.DeleteFunc(parts(), func(part setup.Part) bool { return !j.Covers(part.Name) || j.Global && part.Name == setup.Git })
 }
 
-func covers(j *setup.Job, part string) bool {
-	return (j.Only == "" || j.Only == part) && (part != setup.Git || !j.Global)
+// wanted is named, less the hosts that nobody has asked for and that are not there.
+func wanted(j *setup.Job) []setup.Part {
+	return slices.DeleteFunc(named(j), func(part setup.Part) bool {
+		return len(j.Only) == 0 && part.Found != nil && !j.Installed(part.Name) && !part.Found(j)
+	})
 }

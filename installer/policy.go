@@ -1,8 +1,10 @@
 package installer
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/installer/internal/plan"
@@ -24,8 +26,9 @@ func policiesOf(j *setup.Job, place *enforce.Checkout) []enforce.Source {
 	})
 }
 
-// planPolicy writes the starter unless there is a policy.
+// planPolicy writes the starter where one is needed.
 func planPolicy(j *setup.Job) {
+	j.Record.Inherited = false
 	j.Files.Put(schemaPath(j), &plan.File{Content: enforce.Schema(), Mode: plan.Text})
 	sources := policiesOf(j, j.Checkout)
 	for _, source := range sources {
@@ -38,7 +41,7 @@ func planPolicy(j *setup.Job) {
 		path, defaultBranch = filepath.Join(j.Checkout.Root, enforce.PolicyFileName), j.Checkout.DefaultBranch()
 	}
 	switch {
-	case len(sources) > 0:
+	case slices.ContainsFunc(sources, func(source enforce.Source) bool { return replacesStarter(j, source) }):
 	case j.Files.Get(path) != nil:
 		j.Note("%s has none of default, branches and repos. Without a policy every git mutation is denied: add one, or delete the file and install again.", j.Short(path))
 	default:
@@ -50,6 +53,43 @@ func planPolicy(j *setup.Job) {
 			j.Note("%s is a starter policy: edit it, and commit it on a branch to share it.", j.Short(path))
 		}
 	}
+}
+
+// replacesStarter reports whether a source makes the starter needless. The user's own is of no use to a team,
+// and one that began as the global starter cannot know this repository's default branch.
+func replacesStarter(j *setup.Job, source enforce.Source) bool {
+	if j.Global || !source.User {
+		return true
+	}
+	began := setup.ContainsAny(j.Files.Read(source.Path), `"./policy.schema.json"`)
+	return !j.Team && (!began || effectsOn(j, j.Checkout.DefaultBranch(), false)[0] != enforce.Allow)
+}
+
+func rememberedDir(j *setup.Job) string { return filepath.Join(j.State, "policy") }
+
+func rememberPolicy(j *setup.Job) {
+	entries, _ := os.ReadDir(rememberedDir(j))
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".new-") { // A killed run has left it.
+			_ = os.Remove(filepath.Join(rememberedDir(j), entry.Name()))
+		}
+	}
+	if err := j.GuardIn(j.Dir).RememberPolicy(); err != nil {
+		j.Note("The policy could not be copied for branches that lack it: %s", err)
+	}
+}
+
+// removePolicyFiles removes what a repository's install has put beside the policy.
+func removePolicyFiles(j *setup.Job) {
+	j.Files.Put(schemaPath(j), nil)
+	j.SetExcluded(enforce.PolicyFileName, false)
+	for _, source := range j.Guard.Sources() {
+		if below, err := filepath.Rel(rememberedDir(j), source.Path); err == nil && filepath.IsLocal(below) {
+			j.Note("%s may be the only copy of the policy, so it stays.", j.Short(source.Path))
+			return
+		}
+	}
+	j.Files.RemoveAll(rememberedDir(j))
 }
 
 func checkPolicy(d *setup.Doctor) {

@@ -8,15 +8,16 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/plan"
 	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
 // changeList has a line for each changed file, or for each directory where several change alike.
-func changeList(j *setup.Job, whenEmpty string) string {
+func changeList(j *setup.Job, changes []plan.Change) string {
 	type group struct{ verb, dir string }
 	var order []group
 	names := map[group][]string{}
-	for _, change := range j.Files.Changes() {
+	for _, change := range changes {
 		g := group{"Change", filepath.Dir(change.Path)}
 		if change.Before == nil {
 			g.verb = "Create"
@@ -42,17 +43,24 @@ func changeList(j *setup.Job, whenEmpty string) string {
 		}
 		text += setup.Printable("%s %s\n", verb, what)
 	}
-	return cmp.Or(text, whenEmpty+"\n")
+	return text
 }
 
 func noteList(j *setup.Job) string {
+	lines := j.Notes
+	if len(j.Steps) > 0 {
+		lines = slices.Concat(lines, []string{"Left for you to do:"})
+	}
+	for _, step := range j.Steps {
+		lines = append(lines, "  "+step)
+	}
 	switch {
-	case len(j.Notes) == 0:
+	case len(lines) == 0:
 		return ""
 	case j.DryRun:
-		return "\nA real run would add:\n" + strings.Join(j.Notes, "\n") + "\n"
+		return "\nA real run would add:\n" + strings.Join(lines, "\n") + "\n"
 	}
-	return "\n" + strings.Join(j.Notes, "\n") + "\n"
+	return "\n" + strings.Join(lines, "\n") + "\n"
 }
 
 // protection says what guards now, and what the policy on disk makes of a commit and a push.
@@ -62,32 +70,31 @@ func protection(j *setup.Job, protects string) string {
 	}
 	text := "\n" + protects
 	if j.Global {
-		return text + "Git hooks are installed for each repository: run install-hooks there too.\n"
+		return text
 	}
 	defaultBranch := j.Checkout.DefaultBranch()
-	if covers(j, setup.Git) && !slices.Equal(effectsOn(j, defaultBranch, true), effectsOn(j, defaultBranch, false)) {
-		text += `They let people past rules written for agents; "hooks": {"applyTo": "everyone"} in the policy changes that.` + "\n"
+	if j.Covers(setup.Git) && !slices.Equal(effectsOn(j, defaultBranch, true), effectsOn(j, defaultBranch, false)) {
+		text += `The git hooks let people past rules written for agents; "hooks": {"applyTo": "everyone"} in the policy changes that.` + "\n"
 	}
 	for _, source := range j.GuardIn(j.Dir).Sources() {
 		if source.HasPolicy {
 			text += setup.Printable("Policy: %s\n", j.Short(source.Path))
 		}
 	}
+	outcomes := map[enforce.Effect]string{enforce.Allow: "is allowed", enforce.Ask: "asks", enforce.Deny: "is denied"}
 	for _, branch := range []string{defaultBranch, ""} {
 		effects := effectsOn(j, branch, false)
 		name := cmp.Or(branch, "a branch with no rule of its own")
-		text += setup.Printable("On %s: commit %s, push %s.\n", name, effects[0], effects[1])
+		text += setup.Printable("On %s: commit %s, push %s.\n", name, outcomes[effects[0]], outcomes[effects[1]])
 	}
 	return text
 }
 
 // effectsOn judges a commit and a push.
-func effectsOn(j *setup.Job, branch string, person bool) (effects []string) {
-	outcomes := map[enforce.Effect]string{enforce.Allow: "is allowed", enforce.Ask: "asks", enforce.Deny: "is denied"}
+func effectsOn(j *setup.Job, branch string, person bool) (effects []enforce.Effect) {
 	guard := enforce.New(enforce.Options{Dir: j.Dir, Env: j.Env, Person: person})
 	for _, name := range []string{"commit", "push"} {
-		verdict := guard.Judge(enforce.Operation{Name: name, Branch: branch, Repository: j.Checkout.Root, Directory: j.Dir})
-		effects = append(effects, outcomes[verdict.Effect])
+		effects = append(effects, guard.Judge(enforce.Operation{Name: name, Branch: branch, Repository: j.Checkout.Root, Directory: j.Dir}).Effect)
 	}
 	return effects
 }

@@ -17,13 +17,14 @@ func installCommand() *cli.Command {
 	return &cli.Command{
 		Name:    "install-hooks",
 		Aliases: []string{"install"},
-		Usage:   "set up the git hooks and the OpenCode plugin, with a starter policy if there is none",
+		Usage:   "set up the git hooks and each agent that is found, with a starter policy if there is none",
 		Description: `Hooks that you already have keep running. Run it again to mend or upgrade an install.
 
 Examples:
    branch-guard install-hooks
    branch-guard install-hooks --dry-run -C ~/src/app
-   branch-guard install-hooks --global`,
+   branch-guard install-hooks --global --scan ~/src
+   branch-guard install-hooks --team --only git,claude,codex`,
 		Flags: append(changeFlags(),
 			&cli.BoolFlag{Name: "no-reference-transaction", Usage: "leave out the hook that git starts for every ref; resets and fast-forwards then pass the hooks"},
 			&cli.BoolFlag{Name: "migrate-review", Usage: "with --global, replace the reviewer or Auto Mode plugin by a review block"},
@@ -46,13 +47,16 @@ func uninstallCommand() *cli.Command {
 
 func scopeFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "only", Usage: "work on one `PART`: git or opencode"},
-		&cli.BoolFlag{Name: "global", Usage: "work on your own plugin and policy, which apply in every directory"},
+		&cli.StringFlag{Name: "only", Usage: "work on some `PARTS`, with commas: git, opencode, claude, codex, gemini, copilot, cursor"},
+		&cli.BoolFlag{Name: "global", Usage: "work on your own hooks, plugin and policy, which apply in every directory"},
 	}
 }
 
 func changeFlags() []cli.Flag {
-	return append(scopeFlags(), &cli.BoolFlag{Name: "dry-run", Usage: "list the changes, and make none"})
+	return append(scopeFlags(),
+		&cli.BoolFlag{Name: "team", Usage: "work on the agents' entries in files that are meant to be committed"},
+		&cli.BoolFlag{Name: "dry-run", Usage: "list the changes, and make none"},
+	)
 }
 
 func installerAction(run func(context.Context, installer.Options) (string, error)) cli.ActionFunc {
@@ -70,6 +74,7 @@ func installerAction(run func(context.Context, installer.Options) (string, error
 		report, err := run(ctx, installer.Options{
 			Dir: dir, Env: os.Environ(), Only: installer.Part(c.String("only")), Global: c.Bool("global"), DryRun: c.Bool("dry-run"),
 			NoReferenceTransaction: c.Bool("no-reference-transaction"), MigrateReview: c.Bool("migrate-review"),
+			Team: c.Bool("team"),
 		})
 		fmt.Fprint(c.App.Writer, report)
 		if errors.Is(err, installer.ErrOptions) {

@@ -33,7 +33,7 @@ func check(shared *setup.Doctor) {
 
 func (d doctor) checkHooks() {
 	switch {
-	case !d.Record.Hooks && d.Record.Plugin && d.Only == "":
+	case !d.Record.Hooks && d.Record.Plugin && len(d.Only) == 0:
 		d.OK("hooks", "left out by --only opencode")
 		return
 	case !d.Record.Hooks && d.Damage == nil:

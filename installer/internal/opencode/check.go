@@ -1,10 +1,12 @@
 package opencode
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/branch-guard/branch-guard/installer/internal/jsonc"
 	"github.com/branch-guard/branch-guard/installer/internal/setup"
@@ -15,14 +17,19 @@ import (
 type doctor struct {
 	*setup.Doctor
 	job *job
+	// probe starts the server that the plugin finds. Only the package from npm brings one of its own.
+	probe func() (string, error)
 }
 
 func check(shared *setup.Doctor) {
-	d := doctor{shared, newJob(shared.Job)}
+	d := doctor{shared, newJob(shared.Job), nil}
+	d.probe = sync.OnceValues(func() (string, error) { return d.probeIn(d.job.pluginDir(nil)) })
 	for place := range d.Each() {
 		if place == nil || len(d.Worktrees) > 0 {
 			d.checkPlugin()
-			d.checkReview()
+			if !d.Quick {
+				d.checkReview()
+			}
 		}
 	}
 }
@@ -39,8 +46,10 @@ func (d doctor) checkPlugin() {
 		}
 	}
 	switch {
-	case len(copies) == 0 && d.Record.Hooks && !d.Record.Plugin && d.Only == "":
-		d.OK("plugin", "left out by --only git")
+	case len(copies) == 0 && d.Quick && d.OnPath("opencode") == "" && !d.Record.Plugin:
+		return
+	case len(copies) == 0 && !d.Record.Plugin && len(d.Only) == 0 && !d.Quick && !d.InstalledGlobally(setup.OpenCode) && d.othersInstalled():
+		d.OK("plugin", "left out by --only "+cmp.Or(strings.Join(d.InstalledParts(), ","), "in the global install"))
 		return
 	case len(copies) == 0 && d.Place != nil && !d.Record.Plugin:
 		d.Fault("plugin", "not installed", setup.Printable("%s", d.Command("install-hooks", "-C", d.Checkout.Root)))
@@ -56,6 +65,10 @@ func (d doctor) checkPlugin() {
 		}
 	}
 	d.checkOpenCode()
+}
+
+func (d doctor) othersInstalled() bool {
+	return len(d.InstalledParts()) > 0 || d.InstalledGlobally(setup.Git)
 }
 
 func (d doctor) reportRival(r registration) {
@@ -117,11 +130,20 @@ func (d doctor) checkRelay(r registration) {
 			return
 		}
 	}
-	if _, version, err := opencodeplugin.Probe(d.Ctx, r.path, d.Env); err != nil {
+	version, err := d.probe()
+	if setup.Exists(filepath.Join(r.path, "bin")) {
+		version, err = d.probeIn(r.path)
+	}
+	if err != nil {
 		d.Fault("plugin", setup.Printable("commands will ask, since its server does not start: %s", err), mend)
 	} else if d.CheckVersion("plugin", version, mend) {
 		d.OK("plugin", setup.Printable("%s starts release %s", name, version))
 	}
+}
+
+func (d doctor) probeIn(dir string) (version string, err error) {
+	_, version, err = opencodeplugin.Probe(d.Ctx, dir, d.Env)
+	return version, err
 }
 
 // checkOpenCode finds the ways in which OpenCode itself would go on without the plugin.
@@ -143,11 +165,11 @@ func (d doctor) checkOpenCode() {
 		d.OK("opencode", "not on PATH, so its release is unchecked; the plugin needs V2")
 		return
 	}
-	switch release := setup.VersionNumbers(d.Version(program)); {
-	case release == nil:
-		d.Fault("opencode", setup.Printable("%s --version names no release", d.Short(program)), "npm install -g @opencode/cli")
-	case release[0] != 2:
-		d.Fault("opencode", setup.Printable("%s is V%s, and the plugin runs only in V2", d.Short(program), release[0]), "npm install -g @opencode/cli@2")
+	switch why, mend := cannotLoad(d.Job); {
+	case why != "":
+		d.Fault("opencode", why, mend)
+	case slices.Compare(setup.VersionNumbers(d.Version(program)), []int{2, 1, 2}) < 0:
+		d.OK("opencode", setup.Printable("%s is V2, but older than 2.1.2, the oldest release that is tested", d.Short(program)))
 	default:
 		d.OK("opencode", setup.Printable("%s is V2", d.Short(program)))
 	}

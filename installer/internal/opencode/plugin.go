@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -18,7 +19,7 @@ const relayEntry = "index.js"
 
 // Part is the plugin's row in the installer's table.
 func Part() setup.Part {
-	return setup.Part{Name: setup.OpenCode, Plan: install, Remove: remove, Check: check}
+	return setup.Part{Name: setup.OpenCode, Plan: install, Prove: prove, Remove: remove, Check: check}
 }
 
 // job is a run's work on the plugin.
@@ -49,7 +50,9 @@ func sameText(a, b []byte) bool {
 
 func install(shared *setup.Job) (string, error) {
 	j := newJob(shared)
-	j.planReview()
+	if !j.NewWorktree {
+		j.planReview()
+	}
 	if j.Global {
 		j.scope = "in every directory"
 		j.planPluginIn(nil)
@@ -57,6 +60,27 @@ func install(shared *setup.Job) (string, error) {
 		return "", err
 	}
 	return setup.Printable("The plugin judges what OpenCode's agents run, %s.\n", j.scope), nil
+}
+
+func prove(j *setup.Job) {
+	if why, mend := cannotLoad(j); why != "" {
+		j.Problem("OpenCode is not guarded: %s. Upgrade it (%s), or leave it out with --only.", why, mend)
+	}
+}
+
+// cannotLoad returns why the OpenCode on PATH would go on without the plugin, if it would.
+func cannotLoad(j *setup.Job) (why, mend string) {
+	program := j.OnPath("opencode")
+	if program == "" {
+		return "", ""
+	}
+	switch release := setup.VersionNumbers(j.Version(program)); {
+	case release == nil:
+		return setup.Printable("%s --version names no release", j.Short(program)), "npm install -g @opencode/cli"
+	case release[0] != 2:
+		return setup.Printable("%s is V%s, and the plugin runs only in V2", j.Short(program), release[0]), "npm install -g @opencode/cli@2"
+	}
+	return "", ""
 }
 
 func (j *job) planWorktrees() error {
@@ -68,7 +92,9 @@ func (j *job) planWorktrees() error {
 		untracked, shared := j.planPluginIn(worktree)
 		anyUntracked, anyShared = anyUntracked || untracked, anyShared || shared
 	}
-	j.SetExcluded(projectPluginPath+"/", anyUntracked && !anyShared)
+	if hidden := anyUntracked && !anyShared; hidden || !j.NewWorktree {
+		j.SetExcluded(projectPluginPath+"/", hidden)
+	}
 	return nil
 }
 
@@ -80,7 +106,7 @@ func (j *job) planPluginIn(worktree *enforce.Checkout) (untracked, shared bool) 
 		switch {
 		case r.kind == switchOff:
 			j.Problem("OpenCode will not load the plugin until you remove %s.", j.describe(r))
-		case r.kind == originalGuard && r.File == "":
+		case r.kind == originalGuard && (r.File == "" || j.NewWorktree):
 			j.Problem("The original plugin keeps ours from loading until you remove %s.", j.describe(r))
 		case r.kind == originalGuard && r.User && !j.Global:
 			j.Problem("OpenCode loads %s in place of our plugin. To repoint it: %s", j.describe(r), j.InstallCommand(true))
@@ -120,7 +146,7 @@ func (j *job) planRelay(dir string) {
 	for _, path := range append(others, entry) {
 		same := sameText(j.Files.Read(path), files[path])
 		switch {
-		case j.tracked[path] && same:
+		case j.tracked[path] && (same || j.NewWorktree):
 			continue
 		case j.tracked[path]:
 			j.Files.Edit(path, files[path])
@@ -173,9 +199,18 @@ func remove(shared *setup.Job) error {
 
 // loadTracked notes which of OpenCode's files a worktree has in git.
 func (j *job) loadTracked(worktree *enforce.Checkout) error {
+	if !mayTrackOpenCode(worktree) {
+		return nil
+	}
 	names, err := j.GitList(worktree.Root, "ls-files", "-z", "--", projectPluginPath, "*opencode.json", "*opencode.jsonc")
 	for _, name := range names {
 		j.tracked[filepath.Join(worktree.Root, name)] = true
 	}
 	return err
+}
+
+// mayTrackOpenCode spares most worktrees a run of git. An index holds whole names, unless it is split or of version 4.
+func mayTrackOpenCode(worktree *enforce.Checkout) bool {
+	index, _ := os.ReadFile(filepath.Join(worktree.GitDir, "index"))
+	return setup.ContainsAny(index, ".opencode/", "opencode.json", "link\x00") || bytes.HasPrefix(index, []byte("DIRC\x00\x00\x00\x04"))
 }

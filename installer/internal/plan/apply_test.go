@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,7 +22,7 @@ func TestConcurrentChangeIsNotOverwritten(t *testing.T) {
 	p.Edit(filepath.Join(dir, "new", "file"), []byte("ours"))
 	p.Edit(contested, []byte("ours"))
 	write(t, contested, "theirs")
-	if err := p.Apply(t.Context()); err == nil || !strings.Contains(err.Error(), "another program") {
+	if err := p.Apply(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "another program") {
 		t.Errorf("got %v", err)
 	}
 	var now Plan
@@ -32,15 +31,27 @@ func TestConcurrentChangeIsNotOverwritten(t *testing.T) {
 	}
 }
 
-func TestOnlyADeadWritersFilesAreSwept(t *testing.T) {
-	const noProcess = 1 << 30
+func TestRecoveryKeepsWhatWasChangedSince(t *testing.T) {
 	dir := t.TempDir()
-	dead, alive := filepath.Join(dir, fmt.Sprintf(tempFormat, noProcess, 0)), filepath.Join(dir, fmt.Sprintf(tempFormat, os.Getppid(), 0))
-	write(t, dead, "")
-	write(t, alive, "")
-	var p, now Plan
-	p.Edit(filepath.Join(dir, "file"), nil)
-	if err := p.Apply(t.Context()); err != nil || now.Get(dead) != nil || now.Get(alive) == nil {
-		t.Errorf("%v; left %q", err, now.List(dir))
+	edited, untouched := filepath.Join(dir, "edited"), filepath.Join(dir, "untouched")
+	write(t, edited, "old")
+	var p Plan
+	p.Edit(edited, []byte("ours"))
+	p.Edit(untouched, []byte("ours"))
+	var killed journal
+	if err := killed.open(dir, p.Changes()); err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range killed.Steps {
+		write(t, s.Temp, "ours")
+	}
+	if err := os.Rename(filepath.Join(dir, stagingJournal), filepath.Join(dir, stagedJournal)); err != nil {
+		t.Fatal(err)
+	}
+	write(t, edited, "theirs")
+	Recover(dir)
+	var now Plan
+	if left := now.List(dir); len(left) != 2 || string(now.Read(edited)) != "theirs" || string(now.Read(untouched)) != "ours" {
+		t.Errorf("left %q, with %q and %q", left, now.Read(edited), now.Read(untouched))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -44,13 +45,18 @@ func (f *File) Equal(other *File) bool {
 type Change struct {
 	Path          string
 	Before, After *File
+
+	// serial counts the plan's calls of Put, up to the last for this path.
+	serial int
 }
 
 // Plan is a view of the disk with changes laid over it. The zero Plan changes nothing.
 // Like a bufio.Writer it keeps its first error, which Err and Apply return.
 type Plan struct {
-	paths  map[string]*Change
-	order  []string
+	paths map[string]*Change
+	// put holds, for each directory, the paths in it that were given to Put.
+	put    map[string][]string
+	serial int
 	prunes []string
 	err    error
 }
@@ -62,9 +68,9 @@ func (p *Plan) at(path string) *Change {
 	change, ok := p.paths[path]
 	if !ok {
 		file, err := load(path)
-		change, p.err = &Change{path, file, file}, cmp.Or(p.err, err)
+		change, p.err = &Change{Path: path, Before: file, After: file}, cmp.Or(p.err, err)
 		if p.paths == nil {
-			p.paths = map[string]*Change{}
+			p.paths, p.put = map[string]*Change{}, map[string][]string{}
 		}
 		p.paths[path] = change
 	}
@@ -96,11 +102,14 @@ func (p *Plan) Get(path string) *File { return p.at(path).After }
 func (p *Plan) Put(path string, file *File) {
 	change := p.at(path)
 	if change.Before != nil && !change.Before.Mode.IsRegular() {
-		p.err = cmp.Or(p.err, fmt.Errorf("%s is in the way: it is not a regular file", path))
+		p.err = cmp.Or(p.err, fmt.Errorf("%s is in the way: it is not a regular file, so move it away", path))
 		return
 	}
-	change.After = file
-	p.order = append(slices.DeleteFunc(p.order, func(other string) bool { return other == path }), path)
+	if dir := filepath.Dir(path); change.serial == 0 {
+		p.put[dir] = append(p.put[dir], path)
+	}
+	p.serial++
+	change.After, change.serial = file, p.serial
 }
 
 // Move plans a rename.
@@ -153,7 +162,7 @@ func (p *Plan) follow(path string) string {
 // List returns the sorted paths that dir will hold.
 func (p *Plan) List(dir string) []string {
 	entries, _ := os.ReadDir(dir)
-	paths := slices.DeleteFunc(slices.Clone(p.order), func(path string) bool { return filepath.Dir(path) != dir })
+	paths := slices.Clone(p.put[dir])
 	for _, entry := range entries {
 		paths = append(paths, filepath.Join(dir, entry.Name()))
 	}
@@ -164,16 +173,34 @@ func (p *Plan) List(dir string) []string {
 // Prune plans to remove a directory if it ends up empty.
 func (p *Plan) Prune(dir string) { p.prunes = append(p.prunes, dir) }
 
+// RemoveAll plans to remove a path with all that it holds.
+func (p *Plan) RemoveAll(path string) {
+	if file := p.Get(path); file != nil && !file.Mode.IsDir() {
+		p.Put(path, nil)
+		return
+	}
+	p.Prune(path)
+	for _, below := range p.List(path) {
+		p.RemoveAll(below)
+	}
+}
+
+// Changed reports whether path will differ from the disk, following links.
+func (p *Plan) Changed(path string) bool {
+	change := p.at(p.follow(path))
+	return !change.Before.Equal(change.After)
+}
+
 // Changes returns what Apply would do: first the writes, then the removals.
 func (p *Plan) Changes() []Change {
 	var writes, removals []Change
-	for _, path := range p.order {
-		switch change := *p.paths[path]; {
+	for _, change := range slices.SortedFunc(maps.Values(p.paths), func(a, b *Change) int { return a.serial - b.serial }) {
+		switch {
 		case change.Before.Equal(change.After):
 		case change.After == nil:
-			removals = append(removals, change)
+			removals = append(removals, *change)
 		default:
-			writes = append(writes, change)
+			writes = append(writes, *change)
 		}
 	}
 	return append(writes, removals...)

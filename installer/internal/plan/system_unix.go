@@ -3,7 +3,6 @@
 package plan
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,5 +23,3 @@ func handOver(path string, like fs.FileInfo) (err error) {
 	owner := like.Sys().(*syscall.Stat_t)
 	return os.Lchown(path, int(owner.Uid), int(owner.Gid))
 }
-
-func running(pid int) bool { return !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }

@@ -16,6 +16,8 @@ type Doctor struct {
 	// Place is the worktree that findings are about. Nil stands for the user's own configuration, or for all worktrees.
 	Place    *enforce.Checkout
 	Findings []*Finding
+	// Quick asks for one worktree only, for no slow program, and for a fault, not a remark, where a part was left out.
+	Quick bool
 }
 
 // Finding is one line of the report. Worktrees that agree share it.
@@ -30,7 +32,7 @@ func (d *Doctor) Each() iter.Seq[*enforce.Checkout] {
 	return func(yield func(*enforce.Checkout) bool) {
 		defer func() { d.Place = nil }()
 		for _, d.Place = range d.Places() {
-			if !yield(d.Place) {
+			if !yield(d.Place) || d.Quick {
 				return
 			}
 		}

@@ -29,6 +29,8 @@ const (
 type Part struct {
 	// Name is what --only takes.
 	Name string
+	// Found, if set, reports whether the part's host is there. Without it the part is installed only when it is named.
+	Found func(*Job) bool
 	// Plan plans the install, and returns the summary's lines on what the part guards.
 	Plan func(*Job) (protects string, err error)
 	// Prove, if set, runs once the plan has been applied.
@@ -37,11 +39,26 @@ type Part struct {
 	Check  func(*Doctor)
 }
 
-// Options is installer.Options, which explains each field.
+// Options is installer.Options, which explains most fields.
 type Options struct {
-	Dir, Binary, Only                                     string
-	Env                                                   enforce.Environment
-	Global, DryRun, NoReferenceTransaction, MigrateReview bool
+	Dir, Binary                                                 string
+	Env                                                         enforce.Environment
+	Only                                                        []string
+	Global, Team, DryRun, NoReferenceTransaction, MigrateReview bool
+	// NewWorktree marks a job that nobody has asked for by name, in a new worktree or a submodule. It must dirty no tracked file.
+	NewWorktree bool
+
+	// versions holds what each program has said to --version, for all jobs of a run.
+	versions map[string]string
+}
+
+// Covers reports whether Only leaves a part in.
+func (o Options) Covers(part string) bool { return len(o.Only) == 0 || slices.Contains(o.Only, part) }
+
+// In returns the options for another repository of the same run.
+func (o Options) In(dir string) Options {
+	o.Dir, o.Global, o.Team, o.MigrateReview = dir, false, false, false
+	return o
 }
 
 // Job is one run of install, uninstall or doctor.
@@ -58,22 +75,31 @@ type Job struct {
 	Files  plan.Plan
 	Record Record
 	// Damage says why an existing record could not be read.
-	Damage          error
-	Notes, Problems []string
-	versions        map[string]string
+	Damage                 error
+	Notes, Steps, Problems []string
 }
 
-// New finds the place that options name, and reads its record.
+// New returns a job that only looks. Change runs one that writes.
 func New(ctx context.Context, options Options) (*Job, error) {
-	j := &Job{Options: options, Ctx: ctx, versions: map[string]string{}}
-	j.Env = usersEnvironment(options.Env)
+	j, err := locate(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return j, j.loadRecord()
+}
+
+func locate(ctx context.Context, options Options) (*Job, error) {
+	j := &Job{Options: options, Ctx: ctx}
+	if j.Env = usersEnvironment(options.Env); j.versions == nil {
+		j.versions = map[string]string{}
+	}
 	j.Guard = j.GuardIn(j.Dir)
 	if j.Guard.DataDir() == "" || j.Guard.UserPolicyFile() == "" {
 		return nil, errors.New("HOME is not set to an absolute path")
 	}
 	if j.Global {
 		j.Base, j.State = j.Guard.DataDir(), j.Guard.DataDir()
-		return j, j.loadRecord()
+		return j, nil
 	}
 	checkout, err := j.Guard.Checkout()
 	if errors.Is(err, enforce.ErrNoRepository) {
@@ -87,7 +113,7 @@ func New(ctx context.Context, options Options) (*Job, error) {
 			j.Worktrees = append(j.Worktrees, worktree)
 		}
 	}
-	return j, j.loadRecord()
+	return j, nil
 }
 
 // usersEnvironment drops what would tie git to one worktree, and under sudo finds the invoking user's home.
@@ -129,6 +155,9 @@ func (j *Job) Places() []*enforce.Checkout {
 
 // Note adds a paragraph to the summary.
 func (j *Job) Note(format string, args ...any) { j.Notes = addText(j.Notes, format, args) }
+
+// Step adds something that only the user can do, such as trusting a hook. It is no failure.
+func (j *Job) Step(format string, args ...any) { j.Steps = addText(j.Steps, format, args) }
 
 // Problem says why a part cannot work, and makes Install fail once the rest is in place.
 func (j *Job) Problem(format string, args ...any) { j.Problems = addText(j.Problems, format, args) }

@@ -100,16 +100,17 @@ func (j *Job) Command(args ...string) string {
 	return line
 }
 
-// InstallCommand returns a line that installs for the user, or repeats the repository's install with its choices.
+// InstallCommand returns a line that installs for the user, or repeats the job's install with its choices.
 func (j *Job) InstallCommand(global bool) string {
 	args := []string{"install-hooks"}
-	if global || j.Global {
+	if global && !j.Global {
 		return j.Command(append(args, "--global")...)
 	}
-	if j.Record.Hooks && !j.Record.Plugin {
-		args = append(args, "--only", Git)
-	} else if j.Record.Plugin && !j.Record.Hooks {
-		args = append(args, "--only", OpenCode)
+	if j.Record.Hooks != j.Record.Plugin || !j.Record.Hooks && len(j.Record.Hosts) > 0 {
+		args = append(args, "--only", strings.Join(j.InstalledParts(), ","))
+	}
+	if j.Global {
+		return j.Command(append(args, "--global")...)
 	}
 	if j.Record.NoReferenceTransaction {
 		args = append(args, "--no-reference-transaction")

@@ -8,14 +8,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/branch-guard/branch-guard/installer/internal/plan"
 )
 
-const recordVersion = 1
+const (
+	recordName    = "install.json"
+	recordVersion = 1
+)
 
 // Record is what uninstall and doctor cannot tell from the files themselves. Its
 // paths are relative to the job's base, so a moved or copied repository acts on its own files.
@@ -24,6 +29,12 @@ type Record struct {
 	Hooks                  bool `json:"hooks"`
 	Plugin                 bool `json:"plugin"`
 	NoReferenceTransaction bool `json:"noReferenceTransaction,omitempty"`
+	// Hosts names the installed parts that have no field of their own.
+	Hosts []string `json:"hosts,omitempty"`
+	// Git is the user's git at the time, if it ran hooks from its configuration. Package hooks reads this and the fields above.
+	Git string `json:"git,omitempty"`
+	// Inherited marks a submodule's install that came with its superproject's.
+	Inherited bool `json:"inherited,omitempty"`
 	// Created lists the directories, and the files shared with the user, that did not exist before.
 	Created []string `json:"created,omitempty"`
 	// Unterminated holds the size of each shared file whose last line had no line break.
@@ -32,6 +43,8 @@ type Record struct {
 	Written map[string]string `json:"written,omitempty"`
 	// Edits lists the changes to OpenCode's configuration, oldest first.
 	Edits []EntryEdit `json:"edits,omitempty"`
+	// Splices holds the changes to each host's settings.
+	Splices map[string][]Splice `json:"splices,omitempty"`
 }
 
 // EntryEdit is one change to a plugins list of OpenCode's.
@@ -43,13 +56,43 @@ type EntryEdit struct {
 	Entry   string `json:"entry,omitempty"`
 }
 
+// InstalledParts returns the names of the parts that the record has.
+func (j *Job) InstalledParts() (names []string) {
+	if j.Record.Hooks {
+		names = append(names, Git)
+	}
+	if j.Record.Plugin {
+		names = append(names, OpenCode)
+	}
+	return append(names, j.Record.Hosts...)
+}
+
+// Installed reports whether the record has a part.
+func (j *Job) Installed(part string) bool { return slices.Contains(j.InstalledParts(), part) }
+
+// InstalledGlobally reports whether the user's record has a part.
+func (j *Job) InstalledGlobally(part string) bool {
+	var user Job
+	content, _ := os.ReadFile(filepath.Join(j.Guard.DataDir(), recordName))
+	return json.Unmarshal(content, &user.Record) == nil && user.Installed(part)
+}
+
 // SetInstalled records whether a part is installed.
 func (j *Job) SetInstalled(part string, installed bool) {
-	*map[string]*bool{Git: &j.Record.Hooks, OpenCode: &j.Record.Plugin}[part] = installed
+	switch {
+	case part == Git:
+		j.Record.Hooks = installed
+	case part == OpenCode:
+		j.Record.Plugin = installed
+	case !installed:
+		j.Record.Hosts = slices.DeleteFunc(j.Record.Hosts, func(name string) bool { return name == part })
+	case !j.Installed(part):
+		j.Record.Hosts = append(j.Record.Hosts, part)
+	}
 }
 
 // RecordPath is where the record is kept.
-func (j *Job) RecordPath() string { return filepath.Join(j.State, "install.json") }
+func (j *Job) RecordPath() string { return filepath.Join(j.State, recordName) }
 
 // loadRecord starts afresh from a damaged record, since installing again must be able to mend it.
 func (j *Job) loadRecord() error {
@@ -67,6 +110,9 @@ func (j *Job) loadRecord() error {
 		}
 	}
 	j.Record.Version = recordVersion
+	if j.Record.Splices == nil {
+		j.Record.Splices = map[string][]Splice{}
+	}
 	if j.Record.Unterminated == nil {
 		j.Record.Unterminated = map[string]int{}
 	}
@@ -76,10 +122,22 @@ func (j *Job) loadRecord() error {
 	return j.Files.Err()
 }
 
-// SaveRecord comes last in a plan: it notes the directories that the plan creates, and prunes those that earlier plans did.
-func (j *Job) SaveRecord() {
+// saveRecord comes last in a plan: it notes the directories that the plan creates, and prunes those that earlier plans did.
+// Stubs for the global hooks need no record, unless they come with files of ours.
+func (j *Job) saveRecord() {
 	for _, key := range j.Record.Created {
 		j.Files.Prune(j.PathOf(key))
+	}
+	needed := len(j.InstalledParts()) > 0
+	for key := range j.Record.Written {
+		needed = needed || strings.HasPrefix(key, Product+"/")
+	}
+	if !needed {
+		if j.Files.Put(j.RecordPath(), nil); !j.Global {
+			j.Files.Put(filepath.Join(j.State, "pass"), nil)
+			j.Files.Prune(j.State)
+		}
+		return
 	}
 	for _, change := range j.Files.Changes() {
 		if change.After != nil && change.Path != j.InstalledBinary() {
@@ -89,8 +147,8 @@ func (j *Job) SaveRecord() {
 		}
 	}
 	content, _ := json.MarshalIndent(j.Record, "", "  ") // Strings and numbers always encode.
-	j.Files.Edit(j.RecordPath(), append(content, '\n'))
-	// Entries change last, so that even a killed install leaves none that is unrecorded or names a missing plugin.
+	j.Files.Put(j.RecordPath(), &plan.File{Content: append(content, '\n'), Mode: plan.Text})
+	// Entries change last, so that a running OpenCode never finds one that names a missing plugin.
 	for _, edit := range j.Record.Edits {
 		if path := j.PathOf(edit.File); j.Files.Read(path) != nil {
 			j.Files.Edit(path, j.Files.Read(path))

@@ -1,0 +1,77 @@
+package installer
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
+)
+
+// Doctor runs the hooks and the hosts' entries as they are registered, in every worktree and submodule, and checks the
+// policy. It changes nothing, and runs no hook of the user's. The report says how to mend each fault, and
+// the error counts them. Outside a repository it examines the global install.
+func Doctor(ctx context.Context, options Options) (report string, err error) {
+	j, err := examine(ctx, options)
+	if err != nil {
+		return "", err
+	}
+	d := &setup.Doctor{Job: j}
+	if j.Damage != nil {
+		d.Fault("install", setup.Printable("%s is damaged: %s", j.Short(j.RecordPath()), j.Damage), d.Reinstall())
+	}
+	for range d.Each() {
+		checkPolicy(d)
+	}
+	for _, part := range wanted(j) {
+		part.Check(d)
+	}
+	if err := errors.Join(j.Files.Err(), ctx.Err()); err != nil {
+		return "", err
+	}
+	return d.Report()
+}
+
+// examine returns a job for the repository, or else for the user.
+func examine(ctx context.Context, options Options) (*setup.Job, error) {
+	checked, err := options.checked()
+	if err != nil {
+		return nil, err
+	}
+	j, err := setup.New(ctx, checked)
+	if errors.Is(err, enforce.ErrNoRepository) {
+		checked.Global = true
+		return setup.New(ctx, checked)
+	}
+	return j, err
+}
+
+// Guarded says whether one part guards a directory.
+type Guarded struct {
+	Part Part `json:"part"`
+	On   bool `json:"on"`
+	// Text says how it does, or why it does not. Like Mend, it is safe to print.
+	Text string `json:"text"`
+	// Mend is a command or a step, when there is something to mend.
+	Mend string `json:"mend,omitempty"`
+}
+
+// Coverage says what guards Dir and what does not: the git hooks, and each host that is installed or found.
+// It is a quick Doctor for one worktree, which reads the files and runs no hook.
+func Coverage(ctx context.Context, options Options) (all []Guarded) {
+	j, err := examine(ctx, options)
+	if err != nil {
+		return []Guarded{{Part: Git, Text: setup.Printable("%s", err), Mend: setup.Product + " doctor"}}
+	}
+	for _, part := range wanted(j) {
+		d := &setup.Doctor{Job: j, Quick: true}
+		part.Check(d)
+		if len(d.Findings) == 0 {
+			continue
+		}
+		first := d.Findings[max(slices.IndexFunc(d.Findings, func(f *setup.Finding) bool { return f.Mend != "" }), 0)]
+		all = append(all, Guarded{Part: Part(part.Name), On: first.Mend == "", Text: first.Text, Mend: first.Mend})
+	}
+	return all
+}
