@@ -2,6 +2,7 @@ package gitop
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
@@ -17,38 +18,43 @@ func branch(c *call) proc.Status {
 		return c.inRepository()
 	case args.Has("delete-merged"):
 		c.here("branch", "delete")
-		c.movesByName(unknown.Text)
+		c.movesByName(unknown.Text).Deletes = unknown.Text
+		c.loseTrack()
 	case args.Has("delete", "D"):
 		return c.deleteBranches()
 	case args.Has("move", "M", "copy", "C"):
 		return c.renameBranch()
 	case args.Has("set-upstream-to", "unset-upstream", "edit-description"):
 		c.here("branch")
-		name := cmp.Or(args.Operand(0), c.head().branch)
-		c.trackRevision(name, args.Value("set-upstream-to"), true)
-		if args.Has("unset-upstream") {
-			c.setUpstream(name, "", "")
+		if !args.Has("edit-description") {
+			remote, name := c.upstreamAt(args.Value("set-upstream-to"))
+			c.setUpstream(c.branchNamed(cmp.Or(args.Operand(0), "HEAD")), remote, name)
 		}
 	case len(args.Operands) == 0, c.lists(), args.Has("all", "remotes"):
 		return c.reads(c.inRepository())
 	default:
 		c.here("branch")
-		_, status := c.makeBranch(newBranch{name: args.Operands[0], start: args.Operand(1), force: args.Has("force")})
-		return status
+		made := c.newBranch(branchRequest{name: args.Operands[0], start: args.Operand(1), force: args.Has("force")})
+		return c.attempt(made.outlook, func() { made.reach() })
 	}
 	return c.reads(proc.Presumed)
 }
 
 func (c *call) deleteBranches() proc.Status {
-	c.here("branch", "delete")
-	if c.args.Has("remotes") {
-		return c.reads(proc.Presumed)
+	status, current := proc.Presumed, c.head().branch
+	if len(c.args.Operands) == 0 {
+		c.here("branch", "delete")
 	}
-	status := proc.Presumed
 	for _, name := range c.args.Operands {
-		name = c.expand(name)
-		c.movesByName(name)
-		if c.hasBranch(name) == proc.Failure || !unknown.In(name) && name == c.head().branch {
+		name = unknown.OneWord(c.expand(name))
+		c.on(current, "branch", "delete").Deletes = name
+		if c.args.Has("remotes") {
+			// The remote still has the branch, but its tracking ref no longer keeps commits.
+			c.noteCopy("", repo.Remotes+name)
+			continue
+		}
+		c.movesByName(name).Deletes = name
+		if c.hasBranch(name) == proc.Failure || !unknown.In(name) && name == current {
 			status = proc.Failure
 		} else {
 			c.deleteRef(repo.Heads + name)
@@ -69,48 +75,112 @@ func (c *call) renameBranch() proc.Status {
 		return proc.StatusOf(to != "")
 	}
 	// A branch without commits has nothing to lose, as in git init && git branch -M main.
-	if moves && c.hasRef(repo.Heads+from) != proc.Failure {
+	born := c.hasRef(repo.Heads+from) != proc.Failure
+	switch {
+	case moves && born && c.holdsOnlyFirstCommit(from):
+		// Forges tell users to name a new project's branch right after its first commit.
+		first := c.record(c.operation(from, "commit", "first"))
+		first.ByName = true
+	case moves && born:
 		c.movesByName(from)
 	}
 	if forced {
 		c.movesByName(to)
 	}
-	if c.hasBranch(from) == proc.Failure || !forced && c.hasBranch(to) == proc.Success {
-		return proc.Failure
-	}
-	if remote, name := c.config().Upstream(from); remote != "" {
-		c.setUpstream(to, remote, name)
-	}
-	c.createRef(repo.Heads + to)
-	if moves {
-		c.deleteRef(repo.Heads + from)
-		if from == current {
+	accepted := c.hasBranch(from) != proc.Failure && (forced || c.hasRef(repo.Heads+to) != proc.Success)
+	status := c.attempt(proc.StatusOf(accepted), func() {
+		if remote, name := c.config().Upstream(from); remote != "" {
+			c.setUpstream(to, remote, name)
+		}
+		if born {
+			c.setBranch(to, from)
+		}
+		if moves {
+			c.deleteRef(repo.Heads + from)
+		}
+		if moves && from == current {
 			c.putHead(c.checkout().gitDir, head{branch: to})
 		}
+	})
+	if status == proc.Success {
+		return proc.Presumed
 	}
-	return proc.Presumed
+	return status
 }
 
-// newBranch is a request to create a branch or, with force, to reset it.
-type newBranch struct {
+// branchRequest asks to create a branch or, with force, to reset it.
+type branchRequest struct {
 	name, start string
 	force       bool
 }
 
-// makeBranch returns the head that a checkout of the new branch would have.
-func (c *call) makeBranch(b newBranch) (head, proc.Status) {
-	name, start := c.expand(b.name), cmp.Or(b.start, "HEAD")
-	resets := b.force && c.hasBranch(name) != proc.Failure
-	if resets && (unknown.In(name) || c.branchNamed(start) != name) {
-		c.movesByName(name)
+// newBranch records the reset that a request may amount to, and returns the branch as a destination.
+func (c *call) newBranch(wanted branchRequest) destination {
+	name, start := c.expand(wanted.name), cmp.Or(wanted.start, "HEAD")
+	resets := wanted.force && c.hasBranch(name) != proc.Failure
+	stays := resets && !unknown.In(name) && c.branchNamed(start) == name
+	if resets && !stays {
+		form := when(c.returnsToUpstream(name, start), "upstream")
+		c.movesByName(name).Forms = nonEmpty(form)
 	}
-	if c.checkout().root == "" || c.isRevision(start) == proc.Failure || !resets && !c.canCreate(name) {
-		return head{}, proc.Failure
+	accepted := c.isRevision(start) != proc.Failure && (resets || c.canCreate(name))
+	return destination{start, proc.StatusOf(accepted), func() head {
+		if c.args.Has("orphan") {
+			return head{branch: name, fresh: true}
+		}
+		c.setUpTracking(name, start)
+		if !stays && (!isHead(start) || !c.unborn()) {
+			c.setBranch(name, start)
+		}
+		return head{branch: name, fresh: !resets}
+	}}
+}
+
+// setBranch creates or moves a branch.
+func (c *call) setBranch(name, start string) {
+	ref := repo.Heads + name
+	if isHead(start) && !c.head().detached {
+		start = c.head().branch
 	}
-	c.createRef(repo.Heads + name)
-	track, given := c.args.Last("track")
-	if b.start != "" && !track.Negated {
-		c.trackRevision(name, start, given)
+	c.setFact(factStart, c.refKey(ref), c.onDiskRevision(start))
+	c.noteCopy(c.branchNamed(start), ref)
+	c.createRef(ref)
+}
+
+// setUpTracking gives a new branch the upstream that --track or branch.autoSetupMerge calls for.
+func (c *call) setUpTracking(branch, start string) {
+	mode, set := c.config().Lookup("branch.autoSetupMerge")
+	if track, given := c.args.Last("track"); given {
+		mode = when(!track.Negated, cmp.Or(when(track.Value == "inherit", "inherit"), "always"))
+	} else if !set {
+		mode = "true"
 	}
-	return head{branch: name, fresh: !resets}, proc.Success
+	remote, name := c.upstreamAt(start)
+	switch {
+	case mode == "inherit":
+		remote, name = c.config().Upstream(when(remote == ".", name))
+	case repo.IsFalse(mode), remote == "." && mode != "always", mode == "simple" && name != branch:
+		remote, name = "", ""
+	}
+	// A branch that the line has deleted took its upstream with it.
+	if remote != "" || c.fact(factRef, c.refKey(repo.Heads+branch)) == refDeleted {
+		c.setUpstream(branch, remote, name)
+	}
+}
+
+// upstreamAt returns the remote and the branch there that a revision names. The remote of a local branch is ".".
+func (c *call) upstreamAt(revision string) (remote, name string) {
+	revision = c.expand(revision)
+	if name := c.branchNamed(revision); name != "" && !unknown.In(revision) && (!isHead(revision) || !c.head().detached) {
+		return ".", name
+	}
+	full := cmp.Or(c.fullRef(revision), repo.Remotes+revision)
+	for _, remote := range c.config().Remotes() {
+		for _, spec := range c.config().FetchRefspecs(remote) {
+			if name, ok := strings.CutPrefix(spec.Reversed().Map(full), repo.Heads); ok {
+				return remote, name
+			}
+		}
+	}
+	return "", ""
 }

@@ -33,7 +33,8 @@ type call struct {
 // git predicts what follows the word git. An alias goes round again with its expansion.
 func (c *call) git(args []string) proc.Status {
 	var expanded []string
-	for c.Spend(1 + len(args)/8) {
+	for !c.exhausted() {
+		c.Spend(1 + len(args)/8)
 		global := GlobalOptions.Parse(args)
 		c.applyGlobals(global)
 		if global.Has("C") && c.Absent(".") {
@@ -83,11 +84,11 @@ func (c *call) applyGlobals(global getopt.Parsed) {
 		case "bare":
 			c.Setenv("GIT_DIR", cmp.Or(c.Getenv("GIT_DIR"), c.Dir()))
 		case "c", "config-env":
-			key, value, _ := strings.Cut(option.Value, "=")
+			setting := repo.ParseSetting(option.Value, "=")
 			if option.Name == "config-env" {
-				value = c.Getenv(value)
+				setting.Value = c.Getenv(setting.Value)
 			}
-			c.overrides = append(c.overrides, repo.Setting{Key: repo.Key(key), Value: value})
+			c.overrides = append(c.overrides, setting)
 		}
 	}
 }
@@ -104,7 +105,11 @@ func (c *call) builtin(args []string) (proc.Status, bool) {
 	if c.args.Has("h", "help", "help-all") || c.args.Has(row.harmless...) {
 		return c.reads(proc.Either), true
 	}
-	return row.run(c), true
+	status := row.run(c)
+	if status == proc.Failure && c.unsure() {
+		status = proc.Either
+	}
+	return status, true
 }
 
 func (c *call) alias() string {
@@ -152,6 +157,8 @@ func (c *call) unknownCommand(args []string) proc.Status {
 	}
 	c.on(branch, unknown.Text)
 	c.setHead(head{branch: unknown.Text})
+	c.loseTrack()
+	c.Touch()
 	return c.reads(proc.Either)
 }
 
@@ -176,6 +183,12 @@ func (c *call) enterRoot() {
 	}
 }
 
+// exhausted reports that the line has used up its allowance of work.
+func (c *call) exhausted() bool { return !c.Spend(0) }
+
+// operandsFrom returns the operands from the i'th on.
+func (c *call) operandsFrom(i int) []string { return c.args.Operands[min(i, len(c.args.Operands)):] }
+
 // reads ends a command whose output is not computed.
 func (c *call) reads(status proc.Status) proc.Status {
 	c.Print(unknown.Text)
@@ -185,27 +198,53 @@ func (c *call) reads(status proc.Status) proc.Status {
 // here records an operation on the checked-out branch.
 func (c *call) here(name string, forms ...string) { c.on(c.head().branch, name, forms...) }
 
-// on records an operation on a branch. Empty forms are left out.
+// on records an operation on a branch, and what it does to the branch. Empty forms are left out.
 func (c *call) on(branch, name string, forms ...string) *op.Operation {
-	place, head := c.checkout(), c.head()
-	c.Spend(1)
-	c.ops = append(c.ops, op.Operation{
-		Name: name, Forms: slices.DeleteFunc(slices.Clone(forms), func(form string) bool { return form == "" }),
-		Branch: unknown.OneWord(branch), Repository: place.root, Directory: c.Dir(),
-		Fresh: head.fresh && branch == head.branch, Fault: place.fault,
-	})
-	added := &c.ops[len(c.ops)-1]
-	if place.policy != nil {
-		added.GitDir = place.policy.GitDir
-	}
-	return added
+	recorded := c.record(c.operation(branch, name, forms...))
+	c.noteMove(branch, name, forms)
+	return recorded
 }
 
-// movesByName records that a branch is moved, renamed or deleted, if it exists.
-func (c *call) movesByName(branch string) {
-	if c.hasBranch(branch) != proc.Failure {
-		c.on(c.follow(branch), "reset").ByName = true
+func (c *call) record(o op.Operation) *op.Operation {
+	c.Spend(1)
+	c.ops = append(c.ops, o)
+	return &c.ops[len(c.ops)-1]
+}
+
+func (c *call) operation(branch, name string, forms ...string) op.Operation {
+	place, head := c.checkout(), c.head()
+	o := op.Operation{
+		Name: name, Forms: nonEmpty(slices.Clone(forms)...), Branch: unknown.OneWord(branch), Repository: place.root, Directory: c.Dir(),
+		Fresh: head.fresh && branch == head.branch,
 	}
+	if place.policy != nil {
+		o.GitDir = place.policy.GitDir
+	}
+	if place.blind() {
+		o.Remotes = []string{unknown.Text}
+	} else if place.root != "" && (place.refs == nil || c.editedRemotes()) {
+		o.Remotes = c.config().Addresses(place.root)
+	}
+	o.Fault = place.fault
+	return o
+}
+
+// nonEmpty drops the empty ones of forms, in place.
+func nonEmpty(forms ...string) []string {
+	return slices.DeleteFunc(forms, func(form string) bool { return form == "" })
+}
+
+// movesByName returns the reset of a branch that is moved, renamed or deleted, and records it if the branch exists.
+func (c *call) movesByName(branch string) *op.Operation {
+	if c.hasBranch(branch) == proc.Failure {
+		return &op.Operation{}
+	}
+	branch = c.follow(branch)
+	reset := c.record(c.operation(branch, "reset"))
+	reset.ByName = true
+	c.noteCopy("", repo.Heads+branch)
+	c.setFact(factCopy, c.refKey(repo.Heads+branch), "")
+	return reset
 }
 
 // when returns form if it applies.
@@ -214,4 +253,12 @@ func when(applies bool, form string) string {
 		return form
 	}
 	return ""
+}
+
+// shortBranch drops the prefixes that git accepts before a branch's name.
+func shortBranch(name string) string {
+	if short, ok := strings.CutPrefix(name, repo.Heads); ok {
+		return short
+	}
+	return strings.TrimPrefix(name, "heads/")
 }

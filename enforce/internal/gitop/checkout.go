@@ -31,18 +31,26 @@ const (
 	factMade     = "made"
 	factHead     = "head"
 	factPrevious = "previous"
-	// factSettled says that no merge or rebase waits any more, factTidy that no uncommitted change does.
-	factSettled = "settled"
+	// factPending holds the command that waits to be finished, and factTidy says that no uncommitted change does.
+	factPending = "pending"
 	factTidy    = "tidy"
 	factBisect  = "bisect"
-	// factRef holds "exists", "deleted" or the target of a symbolic ref.
-	factRef = "ref"
+	// factRef holds refExists, refDeleted or the target of a symbolic ref. factDeletedRefs says that some ref is deleted.
+	factRef         = "ref"
+	factDeletedRefs = "deleted refs"
+	// factTip says how a ref has moved, factCopy which other ref is at its tip, and factStart where on disk a new branch began.
+	factTip       = "tip"
+	factCopy      = "copy"
+	factStart     = "start"
+	factLostTrack = "lost track"
 	// factNewRefs and factWorktrees list what the line has added to a repository, one to a line.
 	factNewRefs   = "new refs"
 	factWorktrees = "worktrees"
 	// factFetched holds the remote and the refspecs of the last fetch.
 	factFetched = "fetched"
-	factConfig  = "config"
+	// factConfig lists the edits of a configuration file. factEdited says that there are some, of "any" setting or of "remotes".
+	factConfig = "config"
+	factEdited = "edited"
 )
 
 // The origins of a checkout that the line makes.
@@ -88,7 +96,8 @@ func (c *call) checkoutAround(dir string) *checkout {
 	if unknown.In(dir) || len(dir) > disk.MaxPath {
 		return &checkout{root: unknown.Text, gitDir: dir, commonDir: dir}
 	}
-	for ; c.Spend(len(dir) / 64); dir = filepath.Dir(dir) {
+	for ; !c.exhausted(); dir = filepath.Dir(dir) {
+		c.Spend(len(dir) / 64)
 		if found := c.checkoutAt(dir); found.root != "" || dir == filepath.Dir(dir) {
 			return found
 		}
@@ -107,9 +116,11 @@ func (c *call) checkoutAt(dir string) *checkout {
 	case origin == "":
 		r, err := c.predictor.Repos.At(dir)
 		return onDisk(r, err, dir)
-	case source != "" && c.Spend(1):
+	case source != "" && !c.exhausted():
+		c.Spend(1)
 		parent := c.checkoutAt(source)
-		if made.policy = parent.policy; origin == madeByWorktree {
+		made.policy = parent.policy
+		if origin == madeByWorktree {
 			made.commonDir, made.refs, made.cloned = parent.commonDir, parent.refs, parent.cloned
 		}
 	}
@@ -128,6 +139,8 @@ func onDisk(r *repo.Repo, err error, dir string) *checkout {
 
 // blind reports that the repository's refs and settings cannot be seen.
 func (place *checkout) blind() bool { return unknown.In(place.root) || place.fault != nil }
+
+func (place *checkout) bare() bool { return place.root == place.gitDir }
 
 // prefix is the working directory below the top of the work tree, as git spells it.
 func (c *call) prefix() string {
@@ -195,34 +208,7 @@ const detachedName = "HEAD~0"
 func (c *call) putHead(gitDir string, to head) {
 	state := cmp.Or(when(to.detached, "detached"), when(to.fresh, "fresh"), "on")
 	c.setFact(factHead, gitDir, state+" "+unknown.OneWord(to.branch))
-}
-
-// inProgress reports whether a merge, rebase or the like is waiting to be finished.
-func (c *call) inProgress() bool {
-	place := c.checkout()
-	return place.own != nil && c.fact(factSettled, place.gitDir) != "yes" && place.own.InProgress()
-}
-
-// stateFile returns a file of the operation in progress, or nothing.
-func (c *call) stateFile(name string) string {
-	if place := c.checkout(); place.own != nil && c.fact(factSettled, place.gitDir) == "" {
-		return place.own.StateFile(name)
-	}
-	return ""
-}
-
-// settle ends the operation in progress, if there is one.
-func (c *call) settle() { c.setFact(factSettled, c.checkout().gitDir, "yes") }
-
-// checkedOutElsewhere reports whether another work tree of the repository is on branch.
-func (c *call) checkedOutElsewhere(branch string) bool {
-	place := c.checkout()
-	for _, other := range c.worktrees() {
-		if other.gitDir != place.gitDir && c.headOf(other).branch == branch && !unknown.In(branch) {
-			return true
-		}
-	}
-	return false
+	c.settings = nil // An include may depend on the branch.
 }
 
 func (c *call) worktrees() []*checkout {

@@ -24,7 +24,9 @@ const (
 	switchOptions   getopt.Spec = " guess m|merge conflict= d|detach t|track? f|force orphan= ignore-other-worktrees recurse-submodules?"
 	transferOptions getopt.Spec = " all a|append upload-pack= f|force t|tags p|prune dry-run depth= shallow-since= shallow-exclude= deepen= refmap=" +
 		" o|server-option= negotiation-tip= negotiation-restrict= negotiation-include= set-upstream recurse-submodules?"
-	pushOptions getopt.Spec = " branches|all mirror n|dry-run f|force force-with-lease? force-if-includes receive-pack= exec= o|push-option= signed?"
+	pushOptions   getopt.Spec = " branches|all mirror n|dry-run f|force force-with-lease? force-if-includes receive-pack= exec= o|push-option= signed?"
+	configOptions getopt.Spec = "+global system local worktree f|file= blob= t|type= value= default= comment= url= append all get get-all " +
+		"get-regexp get-urlmatch get-color get-colorbool l|list add unset unset-all replace-all remove-section rename-section e|edit"
 )
 
 var dryRun = []string{"dry-run"}
@@ -58,8 +60,8 @@ var commands = map[string]command{
 	"switch":   {"c|create= C|force-create= discard-changes" + switchOptions, nil, switchBranch},
 	"bisect":   {"+", nil, bisect},
 
-	"merge": {"s|strategy= m|message= F|file= into-name= log? quit continue abort" + strategyOptions, nil, merge},
-	"pull":  {"r|rebase? s|strategy= j|jobs? log?" + strategyOptions + transferOptions, dryRun, pull},
+	"merge": {"s|strategy= m|message= F|file= into-name= log? quit continue abort no-commit squash ff-only" + strategyOptions, nil, merge},
+	"pull":  {"r|rebase? s|strategy= j|jobs? log? ff-only" + strategyOptions + transferOptions, dryRun, pull},
 	"fetch": {
 		"m|multiple j|jobs= prefetch submodule-prefix= recurse-submodules-default= filter= stdin negotiate-only" + transferOptions,
 		[]string{"dry-run", "prefetch", "negotiate-only"}, fetch,
@@ -101,19 +103,16 @@ var commands = map[string]command{
 		"bare mirror j|jobs= template= reference= reference-if-able= o|origin= b|branch= revision= u|upload-pack= depth= shallow-since= " +
 			"shallow-exclude= separate-git-dir= ref-format= c|config= server-option= filter= bundle-uri= recurse-submodules?", nil, clone,
 	},
-	"worktree":      {"f|force b= B= orphan d|detach reason= track expire=", nil, worktree},
+	"worktree":      {"f|force b= B= orphan d|detach reason= track expire= n|dry-run", dryRun, worktree},
 	"submodule":     {"+", nil, submodule},
 	"for-each-repo": {"+config=", nil, forEachRepo},
-	"config": {
-		"+global system f|file= blob= t|type= value= default= comment= url= append all get get-all get-regexp get-urlmatch get-color get-colorbool " +
-			"l|list add unset unset-all replace-all remove-section rename-section e|edit", nil, configure,
-	},
-	"remote":      {"f|fetch t|track= m|master= mirror? p|prune", nil, remote},
-	"rev-parse":   {"verify q|quiet abbrev-ref? short? symbolic symbolic-full-name git-path= path-format=", nil, revParse},
-	"merge-base":  {"a|all", []string{"all"}, printsCommit},
-	"commit-tree": {"p= m= F= S|gpg-sign?", nil, printsCommit},
-	"show-ref":    {"verify q|quiet exists", nil, showRef},
-	"apply":       {"", []string{"check", "stat", "numstat", "summary"}, changesFiles},
+	"config":        {configOptions, nil, configure},
+	"remote":        {"f|fetch t|track= m|master= mirror? p|prune push add delete", nil, manageRemotes},
+	"rev-parse":     {"verify q|quiet abbrev-ref? short? symbolic symbolic-full-name git-path= path-format=", nil, revParse},
+	"merge-base":    {"a|all", []string{"all"}, printsCommit},
+	"commit-tree":   {"p= m= F= S|gpg-sign?", nil, printsCommit},
+	"show-ref":      {"verify q|quiet exists", nil, showRef},
+	"apply":         {"", []string{"check", "stat", "numstat", "summary"}, changesFiles},
 }
 
 // otherCommands are git's commands that move no branch. Knowing them matters because no alias can replace one.
@@ -134,12 +133,18 @@ write-tree`
 // everyday are the reads that are taken to succeed in a repository, unless they are used as a test.
 const everyday = "status log diff show shortlog ls-files for-each-ref count-objects gc version help"
 
+// fileWriters are those of otherCommands that can make files and directories.
+const fileWriters = "archive bundle checkout-index format-patch mailsplit merge-file mergetool read-tree sparse-checkout"
+
 func isCommand(name string) bool {
 	_, ok := commands[name]
 	return ok || wordlist.Has(otherCommands, name)
 }
 
 func readOnly(c *call) proc.Status {
+	if wordlist.Has(fileWriters, c.name) {
+		c.Touch()
+	}
 	switch {
 	case !wordlist.Has(everyday, c.name), c.args.Has("quiet", "exit-code", "check", "error-unmatch", "no-index"):
 		return c.reads(proc.Either)

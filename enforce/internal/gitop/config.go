@@ -6,63 +6,69 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-// The changes that a line can make to a setting.
+// The changes that a line can make to a setting. editRename has the start of a section's keys as its key, and their new start, if any, as its value.
 const (
-	editSet   = "set"
-	editAdd   = "add"
-	editUnset = "unset"
+	editSet    = "set"
+	editAdd    = "add"
+	editUnset  = "unset"
+	editRename = "rename"
 )
 
-// Edits are kept by scope: a repository, the real path of a file, or one of these.
-const (
-	// userScope is the user's and the system's files.
-	userScope = "user"
-	// otherFiles only marks that some file has edits of its own.
-	otherFiles = "files"
-)
-
-// config returns the settings that this call sees: the files, the line's edits, the environment, and -c.
+// config returns the settings that this call sees: the files as the line has left them, the environment, and -c.
 func (c *call) config() repo.Config {
 	if c.settings != nil {
 		return c.settings
 	}
 	place := c.checkout()
-	files, err := c.predictor.Repos.Config(place.refs, c.Getenv)
-	settings := c.withChanges(files)
-	for _, scope := range []string{userScope, place.commonDir} {
-		settings = applyEdits(settings, c.fact(factConfig, scope))
+	view := repo.View{Getenv: c.Getenv, Edit: c.editedFile, Given: c.given()}
+	if !unknown.In(place.root) {
+		view.GitDir, view.CommonDir = place.gitDir, place.commonDir
+		view.Branch = func() string { return when(!c.head().detached, c.head().branch) }
+		view.LinkedGitDir = c.linkedGitDir
 	}
-	if given := c.given(); len(given) > 0 && err == nil {
-		files, err = c.predictor.Repos.Include(place.refs, c.Getenv, given)
-		settings = slices.Concat(settings, c.withChanges(files))
+	settings, err := c.predictor.Repos.Load(view)
+	if unknown.In(place.root) {
+		settings = applyEdits(settings, c.fact(factConfig, c.ownConfig()))
 	}
-	if err != nil && place.fault == nil {
-		place.fault = err
-	}
+	place.fault = cmp.Or(place.fault, err)
 	c.Spend(len(settings) / 64)
 	c.settings = settings
 	return settings
 }
 
-// withChanges adds what the line has written to the files that settings come from.
-func (c *call) withChanges(files repo.Loaded) repo.Config {
-	settings := files.Settings
-	for _, path := range files.Paths {
-		if text, written := c.Written(path); written && c.Spend(1+len(text)/64) {
-			added, _ := repo.DecodeConfig([]byte(text))
-			settings = slices.Concat(settings, added)
-		}
-		if c.fact(factConfig, otherFiles) != "" {
-			settings = applyEdits(settings, c.fact(factConfig, c.Real(path)))
+func (c *call) linkedGitDir() string {
+	if gitDir := c.Getenv("GIT_DIR"); gitDir != "" {
+		return disk.Abs(c.Dir(), gitDir)
+	}
+	shellDir := c.Getenv("PWD")
+	if c.Real(shellDir) != c.Real(".") {
+		shellDir = c.Dir()
+	}
+	return c.predictor.Repos.LinkedGitDir(c.checkout().root, shellDir)
+}
+
+// editedFile returns the settings of a file after what the line has done to it.
+func (c *call) editedFile(path string, settings repo.Config) repo.Config {
+	if place := c.checkout(); place.refs == nil && disk.Within(path, place.commonDir) {
+		settings = nil // It belongs to a repository that the line has replaced.
+	}
+	if text, written := c.Written(path); written {
+		c.Spend(1 + len(text)/64)
+		if decoded, err := repo.DecodeConfig([]byte(text)); err == nil {
+			settings = decoded
 		}
 	}
-	return settings
+	if !c.editedConfig() {
+		return settings
+	}
+	return applyEdits(settings, c.fact(factConfig, c.Real(path)))
 }
 
 // given returns the settings that come with the call rather than from a file.
@@ -79,7 +85,10 @@ func applyEdits(settings repo.Config, edits string) repo.Config {
 	for edit := range strings.SplitSeq(edits, "\x00\n") {
 		kind, rest, _ := strings.Cut(edit, " ")
 		key, value, _ := strings.Cut(rest, "\x00")
-		if kind != editAdd {
+		switch kind {
+		case editRename:
+			settings = renameSection(settings, key, value)
+		case editSet, editUnset:
 			settings = slices.DeleteFunc(settings, func(s repo.Setting) bool { return s.Key == key })
 		}
 		if kind == editSet || kind == editAdd {
@@ -89,33 +98,40 @@ func applyEdits(settings repo.Config, edits string) repo.Config {
 	return settings
 }
 
-func (c *call) edit(scope, kind, key, value string) {
-	c.addToFact(factConfig, scope, kind+" "+repo.Key(key)+"\x00"+value+"\x00")
+func renameSection(settings repo.Config, from, to string) (renamed repo.Config) {
+	for _, setting := range settings {
+		if name, inSection := strings.CutPrefix(setting.Key, from); !inSection || strings.Contains(name, ".") {
+			renamed = append(renamed, setting)
+		} else if to != "" {
+			renamed = append(renamed, repo.Setting{Key: to + name, Value: setting.Value})
+		}
+	}
+	return renamed
+}
+
+// edit records a change to the file at a real path.
+func (c *call) edit(file, kind, key, value string) {
+	c.addToFact(factConfig, file, kind+" "+repo.Key(key)+"\x00"+value+"\x00")
+	c.setFact(factEdited, "any", "yes")
+	if !strings.HasPrefix(key, "branch.") {
+		c.setFact(factEdited, "remotes", "yes")
+	}
 	c.settings = nil
 }
 
-func (c *call) set(key, value string) { c.edit(c.checkout().commonDir, editSet, key, value) }
+func (c *call) editedConfig() bool { return c.fact(factEdited, "any") != "" }
+
+// editedRemotes reports whether an edit may have changed the URL of a remote.
+func (c *call) editedRemotes() bool { return c.fact(factEdited, "remotes") != "" }
+
+// ownConfig returns the repository's file.
+func (c *call) ownConfig() string { return c.Real(filepath.Join(c.checkout().commonDir, "config")) }
+
+func (c *call) set(key, value string) { c.edit(c.ownConfig(), editSet, key, value) }
 
 func (c *call) setUpstream(branch, remote, name string) {
 	c.set("branch."+branch+".remote", remote)
 	c.set("branch."+branch+".merge", repo.Heads+name)
-}
-
-// trackRevision makes branch follow a revision that is a remote's branch, or with local, one of our own.
-func (c *call) trackRevision(branch, revision string, local bool) {
-	if revision = c.expand(revision); revision == "" {
-		return
-	}
-	full := cmp.Or(c.fullRef(revision), repo.Remotes+revision)
-	for _, remote := range c.config().Remotes() {
-		if name, ok := strings.CutPrefix(full, repo.Remotes+remote+"/"); ok {
-			c.setUpstream(branch, remote, name)
-			return
-		}
-	}
-	if name := c.branchNamed(revision); local && name != "" {
-		c.setUpstream(branch, ".", name)
-	}
 }
 
 // hookSwitches are the variables with which hook tools are told to skip every hook.
@@ -127,7 +143,7 @@ func (c *call) skipsHooks() bool {
 	return c.args.Has("no-verify") ||
 		slices.ContainsFunc(c.given(), func(s repo.Setting) bool { return runsHooks(s.Key) && !slices.Contains(inherited, s) }) ||
 		slices.ContainsFunc(hookSwitches, func(name string) bool {
-			return repo.IsFalse(c.Getenv(name)) && c.Getenv(name) != c.predictor.Getenv(name)
+			return c.Getenv(name) != "" && repo.IsFalse(c.Getenv(name)) && c.Getenv(name) != c.predictor.Getenv(name)
 		})
 }
 
@@ -142,98 +158,89 @@ func isOurInclude(key string) bool { return key == "includeif.gitdir:**.path" }
 
 // configure is git config, in both its old and its new spelling.
 func configure(c *call) proc.Status {
-	action, operands := c.configAction()
-	if len(operands) == 0 && action != "edit" {
+	action := c.configAction()
+	if len(c.args.Operands) == 0 && action != "edit" {
 		return c.reads(proc.Either)
 	}
-	scope := c.configScope()
-	switch action {
+	file, readByGit := c.configFile()
+	switch key := repo.Key(c.args.Operand(0)); action {
 	case "get":
-		value, ok := c.config().Lookup(operands[0])
-		if len(c.args.Options) > 1 || len(c.args.Options) == 1 && !c.args.Has("get") || c.checkout().blind() || c.RanUnknown() {
-			return c.reads(proc.Either)
-		}
-		c.Print(when(ok, value+"\n"))
-		return proc.StatusOf(ok)
+		return c.printSetting(key)
 	case editSet, editAdd, editUnset:
-		key := repo.Key(operands[0])
-		c.unguardIf(scope != "" && (runsHooks(key) || unknown.MayEqual(key, "core.hookspath") || action != editAdd && isOurInclude(key)), key)
-		c.edit(cmp.Or(scope, c.Real(c.args.Value("file"))), action, key, strings.Join(operands[1:min(2, len(operands))], ""))
+		c.unguardIf(readByGit && (runsHooks(key) || unknown.MayEqual(key, "core.hookspath") || action != editAdd && isOurInclude(key)), key)
+		// With a pattern only some values go, so all are kept.
+		if c.args.Has("value") || len(c.args.Operands) > 2 || action == editUnset && len(c.args.Operands) > 1 {
+			action = when(action != editUnset, editAdd)
+		}
+		c.edit(file, action, key, c.args.Operand(1))
 	case "remove-section", "rename-section":
-		c.unguardIf(scope != "" && (runsHooks(repo.Key(operands[0]+".")) || isOurInclude(repo.Key(operands[0]+".path"))), operands[0])
+		section := c.args.Operand(0)
+		c.unguardIf(readByGit && (runsHooks(repo.Key(section+".")) || isOurInclude(repo.Key(section+".path"))), section)
+		c.edit(file, editRename, section+".", when(action == "rename-section", repo.Key(c.args.Operand(1)+".")))
 	case "edit":
-		c.unguardIf(scope != "", "git's configuration")
+		c.unguardIf(readByGit, "git's configuration")
 	default:
 		return c.reads(proc.Either)
 	}
-	if scope == "" {
-		c.setFact(factConfig, otherFiles, "yes")
-		c.Changes(proc.Write{Path: c.args.Value("file")})
+	if !readByGit {
+		c.Changes(proc.Write{Path: file})
 	}
 	return proc.Presumed
 }
 
-func (c *call) configAction() (action string, operands []string) {
-	operands = c.args.Operands
+// configAction returns what git config is to do. It takes a subcommand out of the operands, and reads the options after it.
+func (c *call) configAction() string {
 	flags := map[string]string{"unset-all": editUnset, "replace-all": editSet}
 	if option, ok := c.args.Last("get", "get-all", "get-regexp", "get-urlmatch", "get-color", "get-colorbool", "list",
 		editAdd, editUnset, "unset-all", "replace-all", "remove-section", "rename-section", "edit"); ok {
-		return cmp.Or(flags[option.Name], option.Name), operands
+		return cmp.Or(flags[option.Name], option.Name)
 	}
-	switch first := c.args.Operand(0); {
-	case first == editSet && c.args.Has("append"):
-		return editAdd, operands[1:]
-	case first != "" && !strings.Contains(first, ".") && !unknown.In(first):
-		return first, operands[1:]
-	case len(operands) > 1:
-		return editSet, operands
+	first := c.args.Operand(0)
+	if first == "" || strings.Contains(first, ".") || unknown.In(first) {
+		return cmp.Or(when(len(c.args.Operands) > 1, editSet), "get")
 	}
-	return "get", operands
+	rest := configOptions.Parse(c.operandsFrom(1))
+	c.args.Options, c.args.Operands = append(c.args.Options, rest.Options...), rest.Operands
+	return cmp.Or(when(first == editSet && c.args.Has("append"), editAdd), first)
 }
 
-// configScope is where git config writes. It is empty for a file that git does not read its settings from.
-func (c *call) configScope() string {
-	file := c.args.Value("file")
-	switch common := c.checkout().commonDir; {
-	case c.args.Has("global", "system"), filepath.Base(file) == ".gitconfig":
-		return userScope
-	case file == "", c.Real(file) == filepath.Join(common, "config"):
-		return cmp.Or(common, userScope)
+// configFile returns the real path that git config writes, and whether that is one of git's own files.
+func (c *call) configFile() (file string, readByGit bool) {
+	own, user := c.ownConfig(), append([]string{unknown.Text}, repo.UserConfigs(c.Getenv)...)
+	switch file = cmp.Or(c.args.Value("file"), c.Getenv("GIT_CONFIG")); {
+	case file != "":
+		file = c.Real(file)
+		isUsers := slices.ContainsFunc(user, func(path string) bool { return c.Real(path) == file })
+		return file, file == own || isUsers || filepath.Base(file) == ".gitconfig" || filepath.Base(file) == "config.worktree"
+	case c.args.Has("system"):
+		return c.Real(c.predictor.Repos.SystemConfig(c.Getenv)), true
+	case c.args.Has("global"):
+		// Git writes the last of the user's files that exists, or else the last.
+		for _, path := range slices.Backward(user[1:]) {
+			if c.Exists(path) {
+				return c.Real(path), true
+			}
+		}
+		return c.Real(user[len(user)-1]), true
+	case c.args.Has("worktree") && c.config().Bool("extensions.worktreeConfig"):
+		return filepath.Join(c.checkout().gitDir, "config.worktree"), true
 	}
-	return ""
+	return own, true
+}
+
+func (c *call) printSetting(key string) proc.Status {
+	value, ok := c.config().Lookup(key)
+	// Many commands write settings that are not followed, so after one of them a key may no longer be missing.
+	mayBeSet := !ok && (c.Touched() || c.checkout().own == nil || c.editedConfig())
+	if len(c.args.Options) > 1 || len(c.args.Options) == 1 && !c.args.Has("get") || c.checkout().blind() || c.RanUnknown() || mayBeSet {
+		return c.reads(proc.Either)
+	}
+	c.Print(when(ok, value+"\n"))
+	return proc.StatusOf(ok)
 }
 
 func (c *call) unguardIf(changes bool, target string) {
 	if changes {
 		c.on(c.head().branch, policy.Unguard).Target = target
 	}
-}
-
-// remote is git remote, which lists remotes, edits their settings, or fetches.
-func remote(c *call) proc.Status {
-	name := c.args.Operand(1)
-	switch c.args.Operand(0) {
-	case "":
-		if len(c.args.Options) > 0 || c.checkout().blind() {
-			return c.reads(proc.Success)
-		}
-		c.printLines(slices.Sorted(slices.Values(c.config().Remotes())))
-		return proc.Success
-	case "add":
-		c.addRemote(name, c.args.Operand(2))
-		if mirror, ok := c.args.Last("mirror"); ok && mirror.Value != "fetch" {
-			c.set("remote."+name+".mirror", "true")
-		}
-		if c.args.Has("fetch") {
-			c.fetchFrom(name, nil)
-		}
-	case "update":
-		c.fetchFromEach(c.args.Operands[1:])
-	}
-	return c.reads(proc.Presumed)
-}
-
-func (c *call) addRemote(name, url string) {
-	c.set("remote."+name+".url", url)
-	c.set("remote."+name+".fetch", "+refs/heads/*:"+repo.Remotes+name+"/*")
 }

@@ -3,6 +3,7 @@ package gitop
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
@@ -42,22 +43,28 @@ func clone(c *call) proc.Status {
 	name = name[strings.LastIndexAny(name, "/:")+1:] + when(c.args.Has("bare", "mirror"), ".git")
 	root := c.Real(cmp.Or(c.args.Operand(1), name))
 	if url == "" || !unknown.In(root) && c.checkoutAt(root).root != "" {
-		return proc.Failure
+		// Git refuses, unless the checkout has gone in a way that is not followed.
+		return c.reads(proc.Either)
 	}
 	source, branch := &checkout{}, unknown.Text
 	if path := c.Real(strings.TrimPrefix(url, "file://")); !unknown.In(path) {
 		if source = c.checkoutAt(path); source.root != "" {
-			branch = c.headOf(source).branch
+			url, branch = path, c.headOf(source).branch
 		}
 	}
 	branch, remote := cmp.Or(c.args.Value("branch"), branch), cmp.Or(c.args.Value("origin"), "origin")
-	c.makeCheckout(root, madeByClone, source.root, head{branch: branch, detached: branch == ""})
-	c.createRef(repo.Heads + branch)
-	c.addRemote(remote, url)
+	// The clone of an empty repository has nothing that we cannot see.
+	c.located = source
+	empty := source.root != "" && c.lacksCommits()
+	c.makeCheckout(root, cmp.Or(when(empty, madeByInit), madeByClone), source.root, head{branch: branch, detached: branch == ""})
+	if !empty {
+		c.createRef(repo.Heads + branch)
+	}
+	c.addRemote(remote, url, nil)
 	c.setUpstream(branch, remote, branch)
 	for _, setting := range c.args.Values("config") {
-		key, value, _ := strings.Cut(setting, "=")
-		c.set(key, value)
+		parsed := repo.ParseSetting(setting, "=")
+		c.edit(c.ownConfig(), editAdd, parsed.Key, parsed.Value)
 	}
 	if c.args.Has("mirror") {
 		c.set("remote."+remote+".mirror", "true")
@@ -67,29 +74,47 @@ func clone(c *call) proc.Status {
 }
 
 func worktree(c *call) proc.Status {
-	action, path := c.args.Operand(0), c.args.Operand(1)
-	if path == "" || c.checkout().root == "" {
+	switch action, path := c.args.Operand(0), c.args.Operand(1); {
+	case action == "prune":
+		c.pruneWorktrees()
+	case path == "" || c.checkout().root == "":
 		return c.reads(c.inRepository())
-	}
-	switch path = c.Real(path); action {
-	case "add":
-		at, status := c.worktreeHead(path)
-		if status == proc.Failure {
+	case action == "add":
+		root := c.Real(path)
+		to := c.worktreeDestination(root)
+		if status := c.attempt(to.outlook, func() { c.addWorktree(root, to.reach()) }); status == proc.Failure {
 			return status
 		}
-		c.addWorktree(path, at)
-	case "remove", "move":
-		old := c.checkoutAround(path)
-		if old.root != path {
-			break
-		}
-		at := c.headOf(old)
-		c.putHead(old.gitDir, head{detached: true})
-		if action == "move" {
-			c.addWorktree(c.Real(c.args.Operand(2)), at)
-		}
+	case action == "remove", action == "move":
+		c.removeWorktree(path, c.args.Operand(2))
 	}
 	return changesFiles(c)
+}
+
+func (c *call) pruneWorktrees() {
+	for _, other := range c.worktrees() {
+		if c.isGone(other) && !c.Exists(filepath.Join(other.gitDir, "locked")) {
+			c.putHead(other.gitDir, head{detached: true})
+		}
+	}
+}
+
+// removeWorktree frees the branch of a worktree, or takes it along to a new path. Git also finds one by the end of its path.
+func (c *call) removeWorktree(name, newPath string) {
+	all := c.worktrees()
+	found := slices.DeleteFunc(slices.Clone(all), func(other *checkout) bool { return !strings.HasSuffix(filepath.ToSlash(other.root), "/"+name) })
+	if len(found) != 1 {
+		found = slices.DeleteFunc(all, func(other *checkout) bool { return other.root != c.Real(name) })
+	}
+	if len(found) == 0 {
+		c.loseTrack()
+		return
+	}
+	at := c.headOf(found[0])
+	c.putHead(found[0].gitDir, head{detached: true})
+	if newPath != "" {
+		c.addWorktree(c.Real(newPath), at)
+	}
 }
 
 func (c *call) addWorktree(root string, at head) {
@@ -98,27 +123,23 @@ func (c *call) addWorktree(root string, at head) {
 	c.makeCheckout(root, madeByWorktree, when(parent.root != root, parent.root), at)
 }
 
-// worktreeHead returns where a new worktree will stand.
-func (c *call) worktreeHead(path string) (head, proc.Status) {
+// worktreeDestination returns where a new worktree is to stand.
+func (c *call) worktreeDestination(root string) destination {
 	name, start := c.args.Value("b", "B"), c.expand(c.args.Operand(2))
 	switch {
 	case name != "":
-		return c.makeBranch(newBranch{name: name, start: start, force: c.args.Has("B")})
+		return c.newBranch(branchRequest{name: name, start: start, force: c.args.Has("B")})
 	case c.args.Has("detach"):
-		return head{detached: true}, proc.Success
-	case start == "" && c.hasBranch(filepath.Base(path)) == proc.Failure:
-		return c.makeBranch(newBranch{name: filepath.Base(path)})
+		return c.detachedAt("HEAD")
+	case start == "" && c.hasBranch(filepath.Base(root)) == proc.Failure:
+		return c.newBranch(branchRequest{name: filepath.Base(root)})
 	}
-	name = cmp.Or(start, filepath.Base(path))
-	switch exists := c.hasBranch(name); {
-	case exists == proc.Success && !c.args.Has("force") && (name == c.head().branch || c.checkedOutElsewhere(name)):
-		return head{}, proc.Failure
-	case exists != proc.Failure:
-		return head{branch: c.follow(name)}, proc.Success
-	case c.isRevision(name) == proc.Success:
-		return head{detached: true}, proc.Success
+	to := c.branchOrCommit(cmp.Or(start, filepath.Base(root)))
+	if to.outlook == proc.Either {
+		// No worktree is left by a failure, so there is no other place for what follows to act on.
+		to.outlook = proc.Success
 	}
-	return head{branch: name}, proc.StatusOf(c.guessBranch(name))
+	return to
 }
 
 func submodule(c *call) proc.Status {
@@ -154,7 +175,9 @@ func (c *call) submodules(r *repo.Repo, recursive bool) []string {
 	}
 	var roots []string
 	for _, module := range r.Submodules() {
-		if roots = append(roots, module.Root); recursive && c.Spend(8) {
+		roots = append(roots, module.Root)
+		c.Spend(8)
+		if recursive && !c.exhausted() {
 			roots = append(roots, c.submodules(module, true)...)
 		}
 	}

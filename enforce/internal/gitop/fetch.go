@@ -12,14 +12,10 @@ import (
 )
 
 func fetch(c *call) proc.Status {
-	operands := c.args.Operands
-	switch {
-	case c.args.Has("all", "multiple"):
-		c.fetchFromEach(operands)
-	case len(operands) == 0:
-		c.fetchFrom(c.fetchRemote(), nil)
-	default:
-		c.fetchFrom(operands[0], slices.Concat(operands[1:], c.inputWords()))
+	if c.args.Has("multiple") {
+		c.fetchFrom(c.groupsOrAll(c.args.Operands), nil)
+	} else {
+		c.fetchFrom(c.fetchedRemotes(), slices.Concat(c.operandsFrom(1), c.inputWords()))
 	}
 	return c.reads(proc.Presumed)
 }
@@ -32,87 +28,119 @@ func (c *call) inputWords() []string {
 	return strings.Fields(c.Input())
 }
 
+// fetchRemote returns the remote that git uses when it is given none.
 func (c *call) fetchRemote() string {
-	remote, _ := c.config().Upstream(c.head().branch)
-	return cmp.Or(remote, c.soleRemote())
-}
-
-func (c *call) soleRemote() string {
+	if remote, _ := c.config().Upstream(c.head().branch); remote != "" {
+		return remote
+	}
 	if remotes := c.config().Remotes(); len(remotes) == 1 {
 		return remotes[0]
 	}
 	return "origin"
 }
 
-// fetchFromEach fetches the named remotes, or all of them.
-func (c *call) fetchFromEach(remotes []string) {
-	if len(remotes) == 0 {
-		remotes = c.config().Remotes()
+// fetchedRemotes returns those that fetch or pull reads.
+func (c *call) fetchedRemotes() []string {
+	all, given := c.args.Last("all")
+	switch {
+	case len(c.args.Operands) > 0:
+		return c.group(c.args.Operands[0])
+	case given && !all.Negated, !given && c.config().Bool("fetch.all"):
+		return c.groupsOrAll(nil)
 	}
-	c.here(policy.Fetch)
+	return []string{c.fetchRemote()}
+}
+
+// groupsOrAll returns the members of groups, or with none, the remotes that --all fetches.
+func (c *call) groupsOrAll(groups []string) (remotes []string) {
+	for _, name := range groups {
+		remotes = append(remotes, c.group(name)...)
+	}
+	if len(groups) > 0 {
+		return remotes
+	}
+	return slices.DeleteFunc(c.config().Remotes(), func(name string) bool {
+		return c.config().Bool("remote."+name+".skipFetchAll") || c.config().Bool("remote."+name+".skipDefaultUpdate")
+	})
+}
+
+func (c *call) fetchFrom(remotes, refspecs []string) {
 	for _, remote := range remotes {
-		c.fetchInto(remote, nil)
+		c.setRemote(c.on(c.head().branch, policy.Fetch), remote)
+	}
+	if len(remotes) == 0 {
+		c.here(policy.Fetch)
+	}
+	c.fetchInto(remotes, refspecs)
+}
+
+// fetchInto records what a fetch does to local refs and settings.
+func (c *call) fetchInto(remotes, refspecs []string) {
+	merged := c.fetchRemote()
+	if len(remotes) == 1 {
+		merged = remotes[0]
+	}
+	c.setFact(factFetched, c.checkout().commonDir, merged+" "+strings.Join(refspecs, " "))
+	specs, negative := repo.ParseRefspecs(refspecs).Split()
+	for _, remote := range remotes {
+		c.fetchRefspecs(remote, specs, negative)
+	}
+	unstored := slices.DeleteFunc(specs, func(spec repo.Refspec) bool { return spec.Destination != "" })
+	if now := c.head(); c.args.Has("set-upstream") && len(unstored) == 1 && !now.detached {
+		c.setUpstream(now.branch, merged, shortBranch(unstored[0].Source))
 	}
 }
 
-func (c *call) fetchFrom(remote string, refspecs []string) {
-	c.here(policy.Fetch)
-	c.fetchInto(remote, refspecs)
-}
-
-// fetchInto records what a fetch does to local branches.
-func (c *call) fetchInto(remote string, texts []string) {
-	c.setFact(factFetched, c.checkout().commonDir, remote+" "+strings.Join(texts, " "))
-	mappings := parseRefspecs(c.config().All("remote." + remote + ".fetch"))
+func (c *call) fetchRefspecs(remote string, specs, negative repo.Refspecs) {
+	mappings, unmapped := repo.ParseRefspecs(c.config().All("remote." + remote + ".fetch")).Split()
 	if _, given := c.args.Last("refmap"); given {
-		mappings = parseRefspecs(c.args.Values("refmap"))
+		mappings = repo.ParseRefspecs(c.args.Values("refmap"))
 	}
-	if len(texts) == 0 {
+	if len(specs) == 0 {
 		for _, spec := range mappings {
 			// A mirror exists to be overwritten by its remote.
-			if own := c.checkout().own; own == nil || !own.Bare() || spec.source != spec.destination {
-				c.fetchRefspec(remote, spec)
+			if own := c.checkout().own; own == nil || !own.Bare() || spec.Source != spec.Destination {
+				c.fetchRefspec(remote, spec, unmapped)
 			}
 		}
 	}
-	for _, spec := range parseRefspecs(texts) {
-		c.fetchRefspec(remote, spec)
+	for _, spec := range specs {
+		c.fetchRefspec(remote, spec, negative)
 		for _, mapping := range mappings {
-			if destination, ok := mapping.apply(repo.Heads + shortBranch(spec.source)); ok {
-				c.fetchRefspec(remote, refspec{source: spec.source, destination: destination, force: mapping.force})
-			}
+			destination := mapping.Map(repo.Heads + shortBranch(spec.Source))
+			c.fetchRefspec(remote, repo.Refspec{Source: spec.Source, Destination: destination, Force: mapping.Force}, negative)
 		}
 	}
 }
 
-func (c *call) fetchRefspec(remote string, spec refspec) {
-	switch {
-	case spec.isPattern():
-		if !unknown.MayStartWith(unknown.Hide(spec.destination), repo.Heads) {
+func (c *call) fetchRefspec(remote string, spec repo.Refspec, negative repo.Refspecs) {
+	switch to := spec.Destination; {
+	case spec.IsPattern():
+		if !unknown.MayStartWith(unknown.Hide(to), repo.Heads) {
 			return
 		}
 		for _, ref := range c.refsBelow(repo.Heads) {
-			if source, ok := spec.reversed().apply(ref); ok {
-				c.fetchBranch(remote, source, shortBranch(ref), spec.force || c.args.Has("prune"))
+			if source := spec.Reversed().Map(ref); source != "" && !negative.Exclude(source) {
+				c.fetchBranch(remote, source, shortBranch(ref), spec.Force || c.args.Has("prune"))
 			}
 		}
-	case spec.destination == "":
-	case strings.HasPrefix(spec.destination, "tags/"), strings.HasPrefix(spec.destination, "remotes/"):
-	case strings.HasPrefix(spec.destination, "refs/") && !strings.HasPrefix(spec.destination, repo.Heads):
+		c.loseTrack()
+	case to == "", negative.Exclude(repo.Heads + shortBranch(spec.Source)):
+	case strings.HasPrefix(to, "tags/"), strings.HasPrefix(to, "remotes/"):
+	case strings.HasPrefix(to, "refs/") && !strings.HasPrefix(to, repo.Heads):
+		c.mayCreateRef(to)
 	default:
-		c.fetchBranch(remote, spec.source, shortBranch(spec.destination), spec.force)
+		c.fetchBranch(remote, spec.Source, shortBranch(to), spec.Force)
 	}
 }
 
 func (c *call) fetchBranch(remote, source, branch string, forced bool) {
-	own, _ := c.config().Upstream(branch)
-	syncs := c.namesUpstream(branch, remote, []string{source}) || own == "" && remote == c.soleRemote() && shortBranch(source) == branch
 	switch {
 	case c.hasBranch(branch) == proc.Failure:
 		c.createRef(repo.Heads + branch)
-	case syncs && !forced && !c.args.Has("force") && !unknown.In(branch):
-		c.on(branch, policy.Fetch)
+	case !forced && !c.args.Has("force") && c.syncsWith(branch, remote, []string{cmp.Or(source, "HEAD")}):
+		c.setRemote(c.on(branch, policy.Fetch), remote)
 	default:
-		c.movesByName(branch)
+		c.setRemote(c.movesByName(branch), remote)
 	}
 }

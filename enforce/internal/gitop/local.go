@@ -9,6 +9,7 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 // This file has the commands that act on the checked-out branch and its files.
@@ -30,14 +31,20 @@ func changesFiles(c *call) proc.Status {
 func (c *call) tidy() { c.setFact(factTidy, c.checkout().gitDir, "yes") }
 
 func commit(c *call) proc.Status {
-	if c.finishesSync() && !c.args.Has("amend") {
-		c.here(policy.Pull)
-	} else {
-		c.here("commit", when(c.args.Has("amend"), "amend"), when(c.skipsHooks(), "no-verify"))
+	amends, noVerify, pending := c.args.Has("amend"), when(c.skipsHooks(), "no-verify"), c.pending()
+	switch from := c.pendingIntake(); {
+	case from.syncs && !amends:
+		c.takesIn(policy.Pull, from)
+	case !amends && (pending == "merge" || pending == "cherry-pick" || pending == "revert"):
+		c.here(pending)
+		if noVerify != "" {
+			// Only commit has a form for that.
+			c.here("commit", noVerify)
+		}
+	default:
+		c.here("commit", when(amends, "amend"), noVerify, when(!amends && c.lacksCommits(), "first"))
 	}
-	if !c.head().detached {
-		c.settle()
-	}
+	c.endMerge()
 	c.tidy()
 	return c.reads(proc.Presumed)
 }
@@ -48,21 +55,56 @@ func sequenced(name string) func(*call) proc.Status {
 		if !c.args.Has("abort", "quit") {
 			c.here(name, when(name == "commit" && c.skipsHooks(), "no-verify"))
 		}
-		c.settle()
+		switch {
+		case name == "revert" && c.args.Has("no-commit") && c.pending() != "rebase":
+			c.setPending(name)
+		case c.name == "am" && !c.head().detached && c.pending() != "":
+			c.setPending(nothingPending)
+		default:
+			c.endMerge()
+		}
 		return changesFiles(c)
 	}
 }
 
 func reset(c *call) proc.Status {
-	c.here("reset", when(c.args.Has("hard"), "hard"))
-	if !c.args.Has("hard") {
+	branch, hard := c.head().branch, when(c.args.Has("hard"), "hard")
+	target, hasPaths := c.resetOperands()
+	stays := hasPaths || isHead(target) || !unknown.In(target) && branch != "" && c.branchNamed(target) == branch && !c.head().detached
+	keepsFiles := !c.args.Has("hard", "keep", "merge")
+	if stays {
+		c.record(c.operation(branch, "reset", hard, when(keepsFiles, "index")))
+	} else {
+		c.here("reset", hard, when(!c.head().detached && c.returnsToUpstream(branch, target), "upstream"))
+	}
+	if !hasPaths {
+		c.endMerge()
+	}
+	if hard != "" {
+		c.tidy()
+	}
+	if keepsFiles {
 		return c.reads(proc.Presumed)
 	}
-	c.tidy()
-	if !c.head().detached {
-		c.settle()
-	}
 	return changesFiles(c)
+}
+
+// resetOperands returns the commit that git reset is given, and whether it is certainly given paths.
+func (c *call) resetOperands() (target string, hasPaths bool) {
+	target, paths := c.args.Operand(0), c.operandsFrom(1)
+	switch {
+	case target == "", c.args.Dashes == 0:
+		target, paths = "HEAD", c.args.Operands
+	case c.args.Dashes > 0, unknown.In(target):
+	case c.isRevision(target) == proc.Failure && c.expand(target) == target:
+		// Git takes it for a path, or refuses.
+		return "HEAD", true
+	case c.isRevision(target) == proc.Either && !c.checkout().blind() && c.Exists(target):
+		// Were it a revision too, git would refuse to choose.
+		return "HEAD", true
+	}
+	// An unquoted expansion may come to nothing.
+	return target, c.args.Has("patch") || slices.ContainsFunc(paths, func(path string) bool { return path != unknown.Words })
 }
 
 func remove(c *call) proc.Status {
@@ -120,9 +162,10 @@ func stash(c *call) proc.Status {
 	c.here("stash", when(action == "drop" || action == "clear", "drop"))
 	switch action {
 	case "branch":
-		return c.create(newBranch{name: c.args.Operand(1)})
+		return c.switchTo(c.newBranch(branchRequest{name: c.args.Operand(1)}))
 	case "", "push", "save":
 		c.tidy()
+		c.endMerge()
 		if c.args.Has("all") {
 			c.Changes(proc.Write{Path: c.checkout().root, Tree: true, Ignored: true})
 		}
@@ -141,13 +184,13 @@ func (c *call) lists() bool {
 func tag(c *call) proc.Status {
 	switch {
 	case c.args.Has("delete"):
-		c.here("tag", "delete")
 		for _, name := range c.args.Operands {
+			c.on(c.head().branch, "tag", "delete").Tag = unknown.OneWord(name)
 			c.deleteRef(repo.Tags + name)
 		}
 	case len(c.args.Operands) == 0, c.lists(), c.args.Has("n", "verify"):
 	default:
-		c.here("tag")
+		c.on(c.head().branch, "tag").Tag = unknown.OneWord(c.args.Operands[0])
 		c.createRef(repo.Tags + c.args.Operands[0])
 	}
 	return c.reads(proc.Presumed)
@@ -157,5 +200,6 @@ func tag(c *call) proc.Status {
 func bridge(c *call) proc.Status {
 	name := map[string]string{"dcommit": "push", "submit": "push", "commit": "push", "set-tree": "push", "rebase": policy.Pull}[c.args.Operand(0)]
 	c.here(cmp.Or(name, policy.Fetch))
+	c.loseTrack()
 	return changesFiles(c)
 }

@@ -5,63 +5,80 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-// pusher resolves one push to the refs that it writes at the remote.
+// pusher resolves a push to the refs that it writes at one remote.
 type pusher struct {
-	*call
-	remote string
+	*remote
 	// excluded holds the negative refspecs.
-	excluded   []refspec
-	forced     bool
-	skipsHooks bool
+	excluded repo.Refspecs
+	// --mirror sets forced and prunes too.
+	forced, leased, prunes, skipsHooks bool
+	// matched says that only branches which the remote has are being sent.
+	matched bool
+	// template is the operation that each ref's is a copy of, and holds the latest forms so that they are shared.
+	template op.Operation
+	// sent holds the branches that were pushed by name, with full names on both sides.
+	sent repo.Refspecs
 }
 
-func (c *call) pushTo(remote string) *pusher {
-	return &pusher{call: c, remote: remote, forced: c.args.Has("force", "force-with-lease"), skipsHooks: c.skipsHooks()}
+func (c *call) pushTo(given string) *pusher {
+	return &pusher{
+		remote: c.remoteOf(given), template: c.operation(c.head().branch, "push"),
+		leased: c.args.Has("force-with-lease"), forced: c.args.Has("force"), prunes: c.args.Has("prune"), skipsHooks: c.skipsHooks(),
+	}
 }
 
 func push(c *call) proc.Status {
-	config, current := c.config(), c.head().branch
-	p := c.pushTo(cmp.Or(c.args.Operand(0), c.args.Value("repo"),
-		config.Get("branch."+current+".pushRemote"), config.Get("remote.pushDefault"), c.fetchRemote()))
-	texts := c.args.Operands[min(1, len(c.args.Operands)):]
-	if strings.Contains(p.remote, unknown.Words) && len(texts) == 0 {
+	config := c.config()
+	given := cmp.Or(c.args.Operand(0), c.args.Value("repo"),
+		config.Get("branch."+c.head().branch+".pushRemote"), config.Get("remote.pushDefault"), c.fetchRemote())
+	texts := c.operandsFrom(1)
+	if strings.Contains(given, unknown.Words) && len(texts) == 0 {
 		texts = []string{unknown.Words}
 	}
-	switch configured := config.All("remote." + p.remote + ".push"); {
-	case c.args.Has("mirror"), config.Bool("remote." + p.remote + ".mirror"):
+	for _, member := range c.group(given) {
+		c.pushTo(member).push(texts)
+	}
+	return c.reads(proc.Presumed)
+}
+
+func (p *pusher) push(texts []string) {
+	before := len(p.ops)
+	switch configured := p.config().All("remote." + p.given + ".push"); {
+	case p.args.Has("mirror"), p.config().Bool("remote." + p.given + ".mirror"):
 		p.mirror()
-	case c.args.Has("all"):
-		p.send(refspec{source: repo.Heads + "*"})
+	case p.args.Has("all"):
+		p.send(repo.Refspec{Source: repo.Heads + "*"})
 	case len(texts) > 0:
 		p.sendAll(texts, true)
-	case c.args.Has("tags"):
+	case p.args.Has("tags"):
 	case len(configured) > 0:
 		p.sendAll(configured, false)
 	default:
 		p.sendDefault()
 	}
-	if c.args.Has("tags") || p.followsTags() {
-		p.write(repo.Tags, false, false)
+	p.sendTags()
+	if len(p.ops) == before {
+		p.excluded = nil
+		p.write(when(p.args.Has("tags"), repo.Tags), false, false)
 	}
-	if len(c.ops) == 0 {
-		p.write("", false, false)
-	}
-	return c.reads(proc.Presumed)
+	p.noteSent()
 }
 
 // sendPack is the plumbing below push, which knows no configuration and runs no hook.
 func sendPack(c *call) proc.Status {
 	p := c.pushTo(c.args.Operand(0))
-	switch texts := slices.Concat(c.args.Operands[min(1, len(c.args.Operands)):], c.inputWords()); {
+	p.fetches = nil
+	switch texts := slices.Concat(c.operandsFrom(1), c.inputWords()); {
 	case c.args.Has("mirror"):
 		p.mirror()
 	case len(texts) == 0:
-		p.send(refspec{source: repo.Heads + "*"})
+		p.send(repo.Refspec{Source: repo.Heads + "*"})
 	default:
 		p.sendAll(texts, false)
 	}
@@ -73,8 +90,8 @@ func subtree(c *call) proc.Status {
 	case "add", "merge", "pull":
 		c.here("merge")
 	case "push":
-		spec := parseRefspec(c.args.Operand(2))
-		c.pushTo(c.args.Operand(1)).write(repo.Heads+shortBranch(cmp.Or(spec.destination, spec.source)), spec.force, false)
+		spec := repo.ParseRefspec(c.args.Operand(2))
+		c.pushTo(c.args.Operand(1)).write(repo.Heads+shortBranch(cmp.Or(spec.Destination, spec.Source)), spec.Force, false)
 	}
 	if name := c.args.Value("branch"); name != "" {
 		c.movesByName(name)
@@ -86,17 +103,23 @@ func subtree(c *call) proc.Status {
 	return changesFiles(c)
 }
 
-func (p *pusher) followsTags() bool {
+// sendTags does --tags and --follow-tags.
+func (p *pusher) sendTags() {
 	option, given := p.args.Last("follow-tags")
-	return (given && !option.Negated || !given && p.config().Bool("push.followTags")) && len(p.refsBelow(repo.Tags)) > 0
+	switch {
+	case p.args.Has("tags"):
+	case given && !option.Negated, !given && p.config().Bool("push.followTags"):
+		// These are only tags that the remote lacks, so none is forced or pruned.
+		p.leased, p.forced, p.prunes = false, false, false
+	default:
+		return
+	}
+	p.sendPattern(repo.Refspec{Source: repo.Tags + "*"})
 }
 
 func (p *pusher) mirror() {
-	p.forced = true
-	p.send(refspec{source: "refs/*"})
-	if !slices.Contains(p.config().Remotes(), p.remote) {
-		p.write(repo.Heads+unknown.Text, true, true)
-	}
+	p.forced, p.prunes = true, true
+	p.send(repo.Refspec{Source: "refs/*"})
 }
 
 func (p *pusher) sendDefault() {
@@ -105,33 +128,33 @@ func (p *pusher) sendDefault() {
 	case unknown.In(mode):
 		p.write(repo.Heads+unknown.Text, false, false)
 	case mode == "matching":
-		p.send(refspec{hasColon: true})
+		p.sendMatching(false)
 	case !now.detached:
-		p.sendBranch(now.branch, cmp.Or(p.upstreamDestination(now.branch), repo.Heads+now.branch), false)
+		p.sendRef(repo.Heads+now.branch, cmp.Or(p.upstreamDestination(now.branch), repo.Heads+now.branch), false)
+		if remote, _ := p.config().Upstream(now.branch); remote == "" && p.config().Bool("push.autoSetupRemote") {
+			p.setUpstream(now.branch, p.given, now.branch)
+		}
 	}
 }
 
 // upstreamDestination is where push.default sends a branch whose destination is left out, if not to its own name.
 func (p *pusher) upstreamDestination(branch string) string {
-	if mode := p.config().Get("push.default"); mode != "upstream" && mode != "tracking" {
-		return ""
-	}
-	if _, name := p.config().Upstream(branch); name != "" {
-		return repo.Heads + name
-	}
-	return ""
+	mode := p.config().Get("push.default")
+	_, name := p.config().Upstream(branch)
+	return when(name != "" && (mode == "upstream" || mode == "tracking"), repo.Heads+name)
 }
 
 // sendAll sends refspecs. With mapped, the configuration supplies the destinations that they leave out.
 func (p *pusher) sendAll(texts []string, mapped bool) {
-	specs := parseRefspecs(texts)
-	p.excluded = slices.DeleteFunc(slices.Clone(specs), func(spec refspec) bool { return !spec.negative })
+	var specs repo.Refspecs
+	specs, p.excluded = repo.ParseRefspecs(texts).Split()
 	for _, spec := range specs {
 		switch {
-		case spec.negative, !p.Spend(1):
+		case p.exhausted():
+			return
 		case p.args.Has("delete"):
-			p.send(refspec{destination: spec.source, hasColon: true})
-		case mapped && !spec.hasColon && !spec.isPattern() && !isHead(spec.source):
+			p.send(repo.Refspec{Destination: spec.Source, HasColon: true})
+		case mapped && !spec.HasColon && !spec.IsPattern() && !isHead(spec.Source):
 			p.send(p.mapped(spec))
 		default:
 			p.send(spec)
@@ -139,39 +162,54 @@ func (p *pusher) sendAll(texts []string, mapped bool) {
 	}
 }
 
-func (p *pusher) mapped(spec refspec) refspec {
-	ref := p.sourceRef(spec.source)
-	for _, mapping := range parseRefspecs(p.config().All("remote." + p.remote + ".push")) {
-		if destination, ok := mapping.apply(ref); ok && mapping.hasColon {
-			return refspec{source: ref, destination: destination, force: spec.force || mapping.force}
+func (p *pusher) mapped(spec repo.Refspec) repo.Refspec {
+	ref := p.sourceRef(spec.Source)
+	for _, mapping := range repo.ParseRefspecs(p.config().All("remote." + p.given + ".push")) {
+		if destination := mapping.Map(ref); destination != "" && mapping.HasColon {
+			return repo.Refspec{Source: ref, Destination: destination, Force: spec.Force || mapping.Force}
 		}
 	}
 	if branch, ok := strings.CutPrefix(ref, repo.Heads); ok {
-		spec.destination = p.upstreamDestination(branch)
+		spec.Destination = p.upstreamDestination(branch)
 	}
 	return spec
 }
 
-func (p *pusher) send(spec refspec) {
-	source := p.sourceRef(spec.source)
-	switch {
-	case spec.source == "" && spec.destination == "":
-		p.sendMatching(spec.force)
-	case spec.source == "":
-		p.write(p.destinationRef(spec.destination, p.sourceRef(spec.destination)), spec.force, true)
-	case spec.isPattern():
+func (p *pusher) send(spec repo.Refspec) {
+	switch source := p.sourceRef(spec.Source); {
+	case spec.Source == "" && spec.Destination == "":
+		p.sendMatching(spec.Force)
+	case spec.Source == "":
+		// A tag is often deleted here first, and at the remote next.
+		wasTag := p.fact(factRef, p.refKey(repo.Tags+spec.Destination)) != ""
+		p.sendRef("", p.destinationRef(spec.Destination, cmp.Or(when(wasTag, repo.Tags), p.sourceRef(spec.Destination))), spec.Force)
+	case spec.IsPattern():
 		p.sendPattern(spec)
-	case spec.destination != "":
-		p.sendBranch(shortBranch(source), p.destinationRef(spec.destination, source), spec.force)
+	case spec.Destination != "":
+		p.sendRef(cmp.Or(source, "HEAD"), p.destinationRef(spec.Destination, source), spec.Force)
 	default:
-		p.sendBranch(shortBranch(source), source, spec.force)
+		p.sendRef(cmp.Or(source, "HEAD"), source, spec.Force)
 	}
 }
 
-func (p *pusher) sendBranch(branch, destination string, forced bool) {
-	p.write(destination, forced, false)
-	if name, ok := strings.CutPrefix(destination, repo.Heads); ok && p.args.Has("set-upstream") && branch != "" {
-		p.setUpstream(branch, p.remote, name)
+// sendRef writes one ref at the remote, or with no source deletes it.
+func (p *pusher) sendRef(source, destination string, forced bool) {
+	p.write(destination, forced, source == "")
+	p.sent = append(p.sent, repo.Refspec{Source: source, Destination: destination})
+}
+
+// noteSent records what a push changes here: tracking refs, and with -u upstreams.
+func (p *pusher) noteSent() {
+	for _, spec := range p.sent {
+		branch, fromBranch := strings.CutPrefix(spec.Source, repo.Heads)
+		name, toBranch := strings.CutPrefix(spec.Destination, repo.Heads)
+		if tracking := p.fetches.Map(spec.Destination); strings.HasPrefix(tracking, repo.Remotes) {
+			p.mayCreateRef(tracking)
+			p.noteCopy(when(fromBranch, branch), tracking)
+		}
+		if fromBranch && toBranch && p.args.Has("set-upstream") {
+			p.setUpstream(branch, p.given, name)
+		}
 	}
 }
 
@@ -194,68 +232,103 @@ func (p *pusher) destinationRef(name, source string) string {
 	switch {
 	case strings.HasPrefix(name, "refs/"):
 		return name
-	case unknown.In(name), p.remoteHas(shortBranch(name)), p.hasBranch(name) == proc.Success:
+	case unknown.In(name), p.tracks(shortBranch(name)) == proc.Success, p.hasBranch(name) == proc.Success:
 	case strings.HasPrefix(name, "tags/"), strings.HasPrefix(source, repo.Tags):
-		return repo.Tags + name
+		return repo.Tags + strings.TrimPrefix(name, "tags/")
 	}
 	return repo.Heads + shortBranch(name)
 }
 
-func (p *pusher) remoteHas(branch string) bool {
-	tracking := p.config().Tracking(p.remote, branch)
-	return tracking != "" && p.hasRef(tracking) != proc.Failure
-}
-
 // sendMatching sends each branch that the remote has too, or may have.
 func (p *pusher) sendMatching(forced bool) {
+	p.listBranches()
+	p.matched = true
 	for _, branch := range p.branches() {
-		if (p.remoteHas(branch) || p.config().Tracking(p.remote, branch) == "") && !p.excludes(repo.Heads+branch) {
+		if p.tracks(branch) != proc.Failure || p.neverFetched() {
 			p.write(repo.Heads+branch, forced, false)
 		}
 	}
+	p.prune(repo.Refspec{Source: repo.Heads + "*", Force: forced})
 }
 
-func (p *pusher) sendPattern(spec refspec) {
-	sentTags := false
-	for _, ref := range p.refsBelow("refs/") {
-		destination, ok := spec.apply(ref)
-		isBranch, isTag := strings.HasPrefix(destination, repo.Heads), strings.HasPrefix(destination, repo.Tags)
-		if ok && !p.excludes(ref) && (isBranch || isTag && !sentTags) {
-			p.write(destination, spec.force, false)
-			sentTags = sentTags || isTag
+func (p *pusher) sendPattern(spec repo.Refspec) {
+	refs := p.refsMatching(spec.Source)
+	if len(refs) > fewRefs && !strings.HasPrefix(spec.Source, repo.Tags) {
+		p.listBranches()
+	}
+	p.ops = slices.Grow(p.ops, len(refs))
+	current := repo.Heads + p.head().branch
+	for _, ref := range refs {
+		switch destination := spec.Map(ref); {
+		case ref == current && destination != "":
+			p.sendRef(ref, destination, spec.Force)
+		case strings.HasPrefix(destination, repo.Heads), strings.HasPrefix(destination, repo.Tags):
+			p.write(destination, spec.Force, false)
 		}
 	}
+	everyDestination := unknown.Hide(cmp.Or(spec.Destination, spec.Source))
 	if p.checkout().blind() {
-		p.write(strings.Replace(cmp.Or(spec.destination, spec.source), "*", unknown.Text, 1), spec.force, false)
+		p.write(everyDestination, spec.Force, false)
 	}
-	if !p.args.Has("prune") && spec.source != "refs/*" {
+	if !strings.HasPrefix(everyDestination, repo.Tags) {
+		p.sent = append(p.sent, repo.Refspec{Destination: everyDestination})
+	}
+	p.prune(spec)
+}
+
+// prune deletes what a pattern covers at the remote, unless we have its source.
+func (p *pusher) prune(spec repo.Refspec) {
+	if !p.prunes {
 		return
 	}
-	tracking := repo.Remotes + p.remote + "/"
-	spec.destination = cmp.Or(spec.destination, spec.source)
-	for _, branch := range trimmed(p.refsBelow(tracking), tracking) {
-		if source, ok := spec.reversed().apply(repo.Heads + branch); ok && branch != "HEAD" && p.hasRef(source) == proc.Failure {
-			p.write(repo.Heads+branch, spec.force, true)
+	back, local := spec.Reversed(), p.refsMatching(spec.Source)
+	everyDestination := unknown.Hide(back.Source)
+	if unknown.MayStartWith(everyDestination, repo.Heads) {
+		p.listBranches()
+		for _, branch := range p.listed {
+			source := back.Map(repo.Heads + branch)
+			if _, kept := slices.BinarySearch(local, source); source != "" && !kept {
+				p.write(repo.Heads+branch, spec.Force, true)
+			}
+		}
+		if p.hidesBranches() {
+			p.write(everyDestination, spec.Force, true)
 		}
 	}
-}
-
-func (p *pusher) excludes(ref string) bool {
-	return slices.ContainsFunc(p.excluded, func(spec refspec) bool {
-		_, matches := spec.apply(ref)
-		return matches || spec.source == shortBranch(ref)
-	})
+	// No ref tracks a remote's tags.
+	if strings.HasPrefix(everyDestination, repo.Tags) {
+		p.write(everyDestination, spec.Force, true)
+	} else if unknown.MayStartWith(everyDestination, repo.Tags) {
+		p.write(repo.Tags+unknown.Text, spec.Force, true)
+	}
 }
 
 // write records the push of one ref. Anything but a branch is judged on the checked-out branch.
 func (p *pusher) write(ref string, forced, deletes bool) {
-	branch, isBranch := strings.CutPrefix(ref, repo.Heads)
-	if !isBranch {
-		branch = p.head().branch
-		if unknown.MayStartWith(ref, repo.Heads) {
-			branch = unknown.Text
-		}
+	if p.excluded.Exclude(ref) {
+		return
 	}
-	p.on(branch, "push",
-		when(forced || p.forced, "force"), when(deletes, "delete"), when(strings.HasPrefix(ref, repo.Tags), "tags"), when(p.skipsHooks, "no-verify"))
+	branch, isBranch := strings.CutPrefix(ref, repo.Heads)
+	tag, isTag := strings.CutPrefix(ref, repo.Tags)
+	unleased := forced || p.forced
+	var creates, first bool
+	if isBranch && !deletes && !unleased && !p.leased && !p.matched {
+		creates, first = p.lacks(branch, p.skipsHooks)
+	}
+	forms := nonEmpty(when(unleased || p.leased, "force"), when(unleased, "unleased"), when(deletes, "delete"), when(isTag, "tags"),
+		when(creates, "create"), when(first, "first"), when(p.skipsHooks, "no-verify"))
+	if !slices.Equal(forms, p.template.Forms) {
+		p.template.Forms = slices.Clone(forms)
+	}
+	o := p.template
+	o.Remote, o.Tag = p.name, unknown.OneWord(when(isTag, tag))
+	if isBranch {
+		o.Branch, o.Fresh = unknown.OneWord(branch), o.Fresh && branch == o.Branch
+	} else if unknown.MayStartWith(ref, repo.Heads) {
+		o.Branch, o.Fresh = unknown.Text, false
+	}
+	for _, o.RemoteURL = range p.addresses {
+		p.Spend(1)
+		p.ops = append(p.ops, o)
+	}
 }

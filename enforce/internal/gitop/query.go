@@ -13,14 +13,6 @@ import (
 
 // This file computes the reads with which scripts find out where they are.
 
-// inRepository is the status of a command that needs nothing but a repository.
-func (c *call) inRepository() proc.Status {
-	if c.checkout().blind() {
-		return proc.Presumed
-	}
-	return proc.StatusOf(c.checkout().root != "")
-}
-
 func (c *call) printLines(lines []string) {
 	for _, line := range lines {
 		c.Print(line + "\n")
@@ -38,11 +30,15 @@ func revParse(c *call) proc.Status {
 		}
 	}
 	for _, revision := range c.args.Operands {
-		if exists := c.isRevision(revision); exists != proc.Success {
+		if exists := c.isRevision(revision); exists == proc.Failure && !c.args.Has("verify") && !c.Absent(revision) {
+			return c.reads(proc.Either) // A file's name is accepted too.
+		} else if exists != proc.Success {
 			return c.reads(exists)
 		}
 		// A name with ~ or ^ may reach past the first commit, and HEAD may have none yet.
-		if strings.ContainsAny(revision, "~^:") || isHead(revision) && c.checkout().own == nil {
+		if isHead(revision) && c.unborn() {
+			status = proc.Either
+		} else if strings.ContainsAny(revision, "~^:") && status == proc.Success {
 			status = proc.Presumed
 		}
 		c.Print(c.revisionName(revision) + "\n")
@@ -66,7 +62,7 @@ func (c *call) location(option getopt.Option) string {
 	case "show-cdup":
 		return strings.Repeat("../", strings.Count(c.prefix(), "/"))
 	case "is-inside-work-tree":
-		if place.root != place.gitDir {
+		if !place.bare() {
 			return "true"
 		}
 	}
@@ -123,7 +119,7 @@ func printsCommit(c *call) proc.Status {
 
 func showRef(c *call) proc.Status {
 	if name := c.args.Operand(0); len(c.args.Operands) == 1 && strings.HasPrefix(name, "refs/") {
-		if exists := c.hasRef(name); exists == proc.Success || !c.mayHaveNewRefs() {
+		if exists := c.hasRef(name); exists == proc.Success || !c.mayHaveNewRefs() && !isUnfollowedRef(name) {
 			return c.reads(exists)
 		}
 	}

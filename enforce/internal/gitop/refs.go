@@ -1,7 +1,6 @@
 package gitop
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,60 +10,96 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
+// What the line has done to a ref, other than make it symbolic.
+const (
+	refExists  = "exists"
+	refDeleted = "deleted"
+)
+
+// refKey is the place under which the facts of a full ref name are kept.
+func (c *call) refKey(name string) string { return c.checkout().commonDir + " " + name }
+
 // hasRef tells whether a full ref name exists by now: Success, Failure, or Either when that cannot be known.
 func (c *call) hasRef(name string) proc.Status {
 	place := c.checkout()
-	switch state := c.fact(factRef, place.commonDir+" "+name); {
+	switch state := c.fact(factRef, c.refKey(name)); {
 	case strings.HasSuffix(name, "/"+unknown.Commit), strings.ContainsAny(name, "~^:"):
 		return proc.Failure
 	case unknown.In(name), unknown.In(state):
 		return proc.Either
 	case state != "":
-		return proc.StatusOf(state != "deleted")
-	case place.blind(), place.cloned && !strings.HasPrefix(name, repo.Heads):
-		return proc.Either
-	case place.refs == nil:
-		return proc.Failure
-	}
-	if !c.mayRead() {
+		return proc.StatusOf(state != refDeleted)
+	case place.blind(), place.cloned && !strings.HasPrefix(name, repo.Heads), place.refs != nil && !c.mayRead():
 		return proc.Either
 	}
-	ref, err := place.refs.Lookup(name)
-	if err != nil {
-		return proc.Either
+	if place.refs != nil {
+		if ref, err := place.refs.Lookup(name); err != nil {
+			return proc.Either
+		} else if ref != (repo.Ref{}) {
+			return proc.Success
+		}
 	}
-	return proc.StatusOf(ref != repo.Ref{})
-}
-
-// mayRead pays for what has been read of the repository, and reports whether there is work left to read more.
-func (c *call) mayRead() bool {
-	r := c.checkout().refs
-	return r != nil && c.Spend(r.TakeWork())
-}
-
-func (c *call) hasBranch(name string) proc.Status {
-	if name != "" && !unknown.In(name) && name == c.head().branch {
-		return proc.Success
-	}
-	if status := c.hasRef(repo.Heads + name); status != proc.Failure || !c.checkout().cloned {
-		return status
-	}
-	// A clone starts with one branch, whose name we may not know.
-	if unknown.In(c.fact(factNewRefs, c.checkout().commonDir)) {
+	added := c.fact(factNewRefs, place.commonDir)
+	if unknown.In(added) && slices.ContainsFunc(strings.Fields(added), func(made string) bool { return unknown.MayEqual(made, name) }) {
 		return proc.Either
 	}
 	return proc.Failure
 }
 
-func (c *call) createRef(name string) {
-	common := c.checkout().commonDir
-	c.setFact(factRef, common+" "+name, "exists")
-	c.addToFact(factNewRefs, common, unknown.OneWord(name))
+// mayRead reports whether there is a repository on disk, and work left to read it with.
+func (c *call) mayRead() bool {
+	r := c.checkout().refs
+	return r != nil && c.Spend(r.TakeWork())
 }
 
-func (c *call) deleteRef(name string) { c.setFact(factRef, c.checkout().commonDir+" "+name, "deleted") }
+// hasBranch is hasRef for a branch. The checked-out one counts even before its first commit.
+func (c *call) hasBranch(name string) proc.Status {
+	if name != "" && !unknown.In(name) && name == c.head().branch {
+		return proc.Success
+	}
+	return c.hasRef(repo.Heads + name)
+}
 
-// refsBelow lists the full names below a prefix. An unknown name stands for those that cannot be seen.
+// unborn reports that the checked-out branch certainly has no commit yet.
+func (c *call) unborn() bool {
+	now := c.head()
+	return !now.detached && c.hasRef(repo.Heads+now.branch) == proc.Failure
+}
+
+// lacksCommits reports that the whole repository has none, as far as the disk and the line show.
+func (c *call) lacksCommits() bool {
+	now := c.head()
+	return !now.detached && c.hasRef(repo.Heads+now.branch) != proc.Success && c.fact(factFetched, c.checkout().commonDir) == "" && c.lacksRefs("refs/")
+}
+
+// lacksRefs reports that there is no ref below a prefix, and that there was none before the line.
+func (c *call) lacksRefs(prefix string) bool {
+	place := c.checkout()
+	added := c.fact(factNewRefs, place.commonDir)
+	return !place.blind() && !place.cloned && added != unknown.Text && !strings.Contains("\n"+added, "\n"+prefix) &&
+		(place.refs == nil || place.refs.LacksRefs(prefix))
+}
+
+func (c *call) createRef(name string) { c.addRef(name, refExists) }
+
+func (c *call) mayCreateRef(name string) { c.addRef(name, unknown.Text) }
+
+func (c *call) addRef(name, state string) {
+	if c.hasRef(name) != proc.Success && c.fact(factRef, c.refKey(name)) != state {
+		c.setFact(factRef, c.refKey(name), state)
+		c.addToFact(factNewRefs, c.checkout().commonDir, unknown.OneWord(name))
+	}
+}
+
+func (c *call) deleteRef(name string) {
+	c.setFact(factRef, c.refKey(name), refDeleted)
+	c.setFact(factDeletedRefs, c.checkout().commonDir, "yes")
+	if unknown.In(name) {
+		c.loseTrack()
+	}
+}
+
+// refsBelow lists the full names below a prefix, sorted. An unknown name stands for those that cannot be seen.
 func (c *call) refsBelow(prefix string) []string {
 	place := c.checkout()
 	var names []string
@@ -83,21 +118,37 @@ func (c *call) refsBelow(prefix string) []string {
 	}
 	c.Spend(len(names) / 8)
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return c.fact(factRef, place.commonDir+" "+name) == "deleted" })
+	if c.fact(factDeletedRefs, place.commonDir) != "" {
+		names = slices.DeleteFunc(names, func(name string) bool { return !unknown.In(name) && c.fact(factRef, c.refKey(name)) == refDeleted })
+	}
+	return slices.Compact(names)
 }
 
-func (c *call) branches() []string { return trimmed(c.refsBelow(repo.Heads), repo.Heads) }
+// refsMatching lists at least the refs that fit one side of a refspec.
+func (c *call) refsMatching(pattern string) []string {
+	if !strings.HasPrefix(pattern, "refs/") || strings.Contains(pattern, "..") {
+		return nil
+	}
+	return c.refsBelow(refDirectory(pattern))
+}
 
-func trimmed(names []string, prefix string) []string {
+// refDirectory returns the prefix, ending in a slash, of all the refs that fit one side of a refspec.
+func refDirectory(pattern string) string {
+	literal, _, _ := strings.Cut(pattern, "*")
+	return literal[:strings.LastIndexByte(literal, '/')+1]
+}
+
+func (c *call) branches() []string {
+	names := c.refsBelow(repo.Heads)
 	for i, name := range names {
-		names[i] = strings.TrimPrefix(name, prefix)
+		names[i] = name[len(repo.Heads):]
 	}
 	return names
 }
 
 // target returns the ref that a symbolic ref points to, or name itself.
 func (c *call) target(name string) string {
-	if state := c.fact(factRef, c.checkout().commonDir+" "+name); strings.HasPrefix(state, "refs/") {
+	if state := c.fact(factRef, c.refKey(name)); strings.HasPrefix(state, "refs/") {
 		return state
 	}
 	if c.mayRead() {
@@ -168,8 +219,8 @@ func (c *call) fullRef(name string) string {
 	if isHead(name) {
 		return "HEAD"
 	}
-	for _, ref := range []string{name, "refs/" + name, repo.Tags + name, repo.Heads + name, repo.Remotes + name, repo.Remotes + name + "/HEAD"} {
-		if strings.HasPrefix(ref, "refs/") && c.hasRef(ref) == proc.Success {
+	for _, ref := range refsNamed(name) {
+		if c.hasRef(ref) == proc.Success {
 			return c.target(ref)
 		}
 	}
@@ -190,36 +241,64 @@ func (c *call) branchNamed(revision string) string {
 	return when(ok, branch)
 }
 
+// revisionBase returns the name that a revision such as main~2 or main..side starts from.
+func revisionBase(revision string) string {
+	for _, operator := range []string{"~", "^", ":", "@{", ".."} {
+		revision, _, _ = strings.Cut(revision, operator)
+	}
+	return revision
+}
+
 // isRevision tells whether a name stands for a commit.
 func (c *call) isRevision(name string) proc.Status {
 	name = c.expand(name)
-	base := name
-	if i := strings.IndexAny(name, "~^:@"); i >= 0 {
-		base = name[:i]
-	}
-	base, _, _ = strings.Cut(base, "...")
-	switch {
+	switch base := revisionBase(name); {
 	case name == "":
 		return proc.Failure
-	case base == "", base == unknown.Commit, c.fullRef(base) != "", c.hasBranch(base) == proc.Success, isObjectName(base), strings.HasSuffix(base, "_HEAD"), base == "stash":
+	case base == "", base == unknown.Commit, c.fullRef(base) != "", c.hasBranch(base) == proc.Success,
+		isObjectName(base), strings.HasSuffix(base, "_HEAD"), base == "stash":
 		return proc.Success
-	case unknown.In(base), c.mayHaveNewRefs():
+	case mayBeCommit(base) && c.mayRead() && c.checkout().refs.HasCommit(base):
+		return proc.Success
+	case unknown.In(base), mayBeCommit(base), c.mayHaveNewRefs(), strings.HasSuffix(base, "/HEAD"), isUnfollowedRef(base),
+		slices.ContainsFunc(refsNamed(base), func(ref string) bool { return c.hasRef(ref) == proc.Either }):
 		return proc.Either
 	}
 	return proc.Failure
 }
 
-func isObjectName(name string) bool {
-	if _, described, ok := strings.Cut(name, "-g"); ok {
-		name = described
+// refsNamed returns the full names that git tries for a name, in its order.
+func refsNamed(name string) []string {
+	refs := []string{name, "refs/" + name, repo.Tags + name, repo.Heads + name, repo.Remotes + name, repo.Remotes + name + "/HEAD"}
+	if !strings.HasPrefix(name, "refs/") {
+		return refs[1:]
 	}
-	return len(name) >= 7 && strings.Trim(strings.ToLower(name), "0123456789abcdef") == ""
+	return refs
 }
+
+// isUnfollowedRef spots the likes of refs/stash and refs/notes/commits, which commands make without our noting it.
+func isUnfollowedRef(name string) bool {
+	return strings.HasPrefix(name, "refs/") && !strings.HasPrefix(name, repo.Heads) && !strings.HasPrefix(name, repo.Tags) && !strings.HasPrefix(name, repo.Remotes)
+}
+
+// idDigits returns how many digits of a commit's id a name has, as git describe prints it or alone.
+func idDigits(name string) int {
+	if described := strings.LastIndex(name, "-g"); described >= 0 {
+		name = name[described+len("-g"):]
+	}
+	return len(when(strings.Trim(strings.ToLower(name), "0123456789abcdef") == "", name))
+}
+
+// isObjectName reports whether a name is too long to be anything but an id.
+func isObjectName(name string) bool { return idDigits(name) >= 7 }
+
+// mayBeCommit reports whether git would try a name as an id.
+func mayBeCommit(name string) bool { return idDigits(name) >= 4 }
 
 // mayHaveNewRefs reports whether the repository may hold refs that neither the disk nor the line shows.
 func (c *call) mayHaveNewRefs() bool {
 	place := c.checkout()
-	return place.cloned || place.blind() || c.RanUnknown() || c.fact(factFetched, place.commonDir) != ""
+	return place.cloned || place.blind() || c.unsure() || c.fact(factFetched, place.commonDir) != ""
 }
 
 // canCreate tells whether git would make a branch: its name is valid, free, and no directory or file of another's.
@@ -227,37 +306,13 @@ func (c *call) canCreate(branch string) bool {
 	if unknown.In(branch) {
 		return true
 	}
-	if !repo.ValidRef(repo.Heads+branch) || branch == "HEAD" || c.hasBranch(branch) == proc.Success {
+	if !repo.ValidRef(repo.Heads+branch) || branch == "HEAD" || c.hasRef(repo.Heads+branch) == proc.Success {
 		return false
 	}
 	for i := range len(branch) {
-		if branch[i] == '/' && c.hasBranch(branch[:i]) == proc.Success {
+		if branch[i] == '/' && c.hasRef(repo.Heads+branch[:i]) == proc.Success {
 			return false
 		}
 	}
 	return !slices.ContainsFunc(c.refsBelow(repo.Heads+branch+"/"), func(name string) bool { return !unknown.In(name) })
-}
-
-// onBranchesWhere records an operation on each branch that passes git's filters, such as --contains=X.
-func (c *call) onBranchesWhere(name string, filters ...string) {
-	branches := []string{unknown.Text}
-	if r := c.checkout().own; r != nil && !slices.ContainsFunc(filters, unknown.In) && c.mayRead() {
-		if found, err := r.Branches(filters...); err == nil {
-			branches = found
-		}
-	}
-	for _, branch := range branches {
-		if branch != c.head().branch && !c.checkedOutElsewhere(branch) {
-			c.on(branch, name)
-		}
-	}
-}
-
-// onDiskRevision returns a revision that git can resolve now, or an unknown one if the line has changed its meaning.
-func (c *call) onDiskRevision(revision string) string {
-	revision = c.expand(revision)
-	if rest, ok := strings.CutPrefix(revision, "HEAD"); ok && c.fact(factHead, c.checkout().gitDir) != "" {
-		return cmp.Or(c.head().branch, unknown.Text) + rest
-	}
-	return revision
 }

@@ -25,6 +25,8 @@ func (c *call) writesRef(ref string) {
 		c.createRef(ref)
 	case unknown.MayStartWith(ref, repo.Heads), strings.HasSuffix(ref, "/HEAD") && strings.Contains(ref, "worktree"):
 		c.on(unknown.Text, "reset")
+	case strings.HasPrefix(ref, "refs/"):
+		c.createRef(ref)
 	}
 }
 
@@ -33,6 +35,9 @@ func updateRef(c *call) proc.Status {
 		c.writesRef(c.args.Operand(0))
 		if c.args.Has("d") {
 			c.deleteRef(c.args.Operand(0))
+			for i := range c.ops {
+				c.ops[i].Deletes = c.ops[i].Branch
+			}
 		}
 		return proc.Presumed
 	}
@@ -55,6 +60,7 @@ func (c *call) writesRefsOfInput(verbs ...string) {
 			c.writesRef(strings.Trim(ref, `"`))
 		}
 	}
+	c.loseTrack()
 }
 
 func refs(c *call) proc.Status {
@@ -65,6 +71,7 @@ func refs(c *call) proc.Status {
 		c.writesRef(c.args.Operand(1))
 		c.writesRef(c.args.Operand(2))
 	}
+	c.loseTrack()
 	return c.reads(proc.Either)
 }
 
@@ -77,7 +84,9 @@ func symbolicRef(c *call) proc.Status {
 		c.putHead(c.checkout().gitDir, head{branch: strings.TrimPrefix(target, repo.Heads)})
 	case strings.HasPrefix(name, repo.Heads):
 		c.movesByName(shortBranch(name))
-		c.setFact(factRef, c.checkout().commonDir+" "+name, target)
+		c.setFact(factRef, c.refKey(name), cmp.Or(target, refDeleted))
+	default:
+		c.mayCreateRef(name)
 	}
 	return proc.Presumed
 }
@@ -142,8 +151,11 @@ func largeFiles(c *call) proc.Status {
 func history(c *call) proc.Status {
 	if commit := c.args.Operand(1); commit != "" {
 		c.here("rebase")
-		if c.args.Value("update-refs") != "head" {
-			c.onBranchesWhere("rebase", "--contains="+c.onDiskRevision(commit))
+		if c.args.Value("update-refs") == "head" {
+			return changesFiles(c)
+		}
+		for _, branch := range c.branchesWhere("--contains=" + c.onDiskRevision(commit)) {
+			c.on(branch, "rebase")
 		}
 	}
 	return changesFiles(c)
@@ -161,9 +173,27 @@ func replay(c *call) proc.Status {
 		c.rewrites("revert", args.Values("revert"), false)
 	default:
 		c.rewrites("rebase", args.Operands, false)
-		if upstream, tip, _ := strings.Cut(args.Operand(0), ".."); args.Has("contained") {
-			c.updatesRefs(cmp.Or(tip, "HEAD"), upstream)
+		if args.Has("contained") {
+			c.replaysContained()
 		}
 	}
 	return c.reads(proc.Presumed)
+}
+
+// replaysContained reads a range that is written as A..B or as ^A B.
+func (c *call) replaysContained() {
+	var excluded string
+	var tips []string
+	for _, revision := range c.args.Operands {
+		if from, tip, isRange := strings.Cut(revision, ".."); isRange {
+			excluded, tips = cmp.Or(from, "HEAD"), append(tips, cmp.Or(tip, "HEAD"))
+		} else if from, negated := strings.CutPrefix(revision, "^"); negated {
+			excluded = from
+		} else {
+			tips = append(tips, revision)
+		}
+	}
+	for _, tip := range tips {
+		c.updatesRefs(tip, excluded)
+	}
 }

@@ -11,23 +11,32 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
+// destination is where a switch or a new worktree is to go.
+type destination struct {
+	// revision is the commit whose files it gets.
+	revision string
+	// outlook tells whether git accepts it.
+	outlook proc.Status
+	// reach makes the branch, where that is needed, and returns the new head.
+	reach func() head
+}
+
 func switchBranch(c *call) proc.Status {
 	c.here("switch")
 	wanted, creates := c.requestedBranch("create", "force-create")
+	name := c.args.Operand(0)
 	switch {
-	case creates && c.inProgress():
-		if wanted.force {
-			c.movesByName(wanted.name)
-		}
-		return proc.Failure
 	case creates:
-		return c.create(wanted)
-	case c.inProgress(), len(c.args.Operands) > 1:
+		return c.switchTo(c.newBranch(wanted))
+	case len(c.args.Operands) > 1 && !slices.ContainsFunc(c.args.Operands, unknown.In):
 		return proc.Failure
-	case c.args.Has("detach"):
-		return c.detach(cmp.Or(c.args.Operand(0), "HEAD"))
+	case len(c.args.Operands) > 1:
+		name = unknown.Text
 	}
-	return c.enter(c.expand(c.args.Operand(0)))
+	if c.args.Has("detach") {
+		return c.switchTo(c.detachedAt(cmp.Or(name, "HEAD")))
+	}
+	return c.switchTo(c.existingBranch(c.expand(name)))
 }
 
 func checkOut(c *call) proc.Status {
@@ -43,15 +52,19 @@ func checkOut(c *call) proc.Status {
 		c.changesPaths(paths, proc.Write{})
 		return changesFiles(c)
 	case creates:
-		return c.create(wanted)
+		return c.switchTo(c.newBranch(wanted))
 	case args.Has("detach"):
-		return c.detach(cmp.Or(name, "HEAD"))
+		return c.switchTo(c.detachedAt(cmp.Or(name, "HEAD")))
 	case len(args.Operands) == 0, isHead(name):
-		return c.reads(proc.Presumed)
-	case c.hasBranch(name) == proc.Failure && c.isRevision(name) == proc.Success:
-		return c.detach(name)
+		c.endMerge()
+		return changesFiles(c)
 	}
-	return c.enter(name)
+	to := c.branchOrCommit(name)
+	if to.outlook == proc.Failure && c.hasBranch(name) == proc.Failure && !c.Absent(name) {
+		// It may be a file that an earlier command has brought.
+		c.MayEnd(proc.Success)
+	}
+	return c.switchTo(to)
 }
 
 // checkoutPaths returns the operands of git checkout that are files rather than a commit.
@@ -79,9 +92,9 @@ func (c *call) isPath(name string) bool {
 	return own != nil && len(c.remotesWith(name)) == 0 && c.mayRead() && own.Tracks(c.prefix()+name)
 }
 
-// requestedBranch reads the options with which checkout, switch and worktree add make a branch.
-func (c *call) requestedBranch(create, force string) (newBranch, bool) {
-	wanted := newBranch{name: c.args.Value(create, force, "orphan"), start: c.args.Operand(0), force: c.args.Has(force)}
+// requestedBranch reads the options with which checkout and switch make a branch.
+func (c *call) requestedBranch(create, force string) (branchRequest, bool) {
+	wanted := branchRequest{name: c.args.Value(create, force, "orphan"), start: c.args.Operand(0), force: c.args.Has(force)}
 	if _, tracks := c.args.Last("track"); tracks && wanted.name == "" {
 		_, wanted.name, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(wanted.start, "refs/"), "remotes/"), "/")
 		wanted.name = cmp.Or(wanted.name, when(unknown.In(wanted.start), unknown.Text))
@@ -89,128 +102,131 @@ func (c *call) requestedBranch(create, force string) (newBranch, bool) {
 	return wanted, wanted.name != ""
 }
 
-func (c *call) create(wanted newBranch) proc.Status {
-	if wanted.start != "" && c.isRevision(wanted.start) == proc.Success && c.obstructed(wanted.start) {
-		if wanted.force {
-			c.movesByName(wanted.name)
-		}
-		return proc.Failure
-	}
-	to, status := c.makeBranch(wanted)
-	if status == proc.Success {
-		c.setHead(to)
-	}
-	if wanted.start != "" {
-		c.Touch()
-	}
-	return status
-}
-
-func (c *call) detach(revision string) proc.Status {
-	status := c.isRevision(revision)
-	if status == proc.Either {
-		c.MayEnd(proc.Failure)
-	} else if status == proc.Failure || c.obstructed(revision) {
-		return proc.Failure
-	}
-	c.Touch()
-	c.setHead(head{detached: true})
-	return proc.Success
-}
-
-// enter switches to an existing branch, or to a new one that follows a remote's branch of that name.
-func (c *call) enter(name string) proc.Status {
-	switch exists := c.hasBranch(name); {
-	case name == "", name == detachedName, c.checkout().root == "":
-		return proc.Failure
-	case exists == proc.Success && name == c.head().branch && !c.head().detached:
-	case exists == proc.Success:
-		if !c.args.Has("ignore-other-worktrees") && c.checkedOutElsewhere(name) || c.obstructed(repo.Heads+name) {
-			return proc.Failure
-		}
-	case exists == proc.Either:
-		c.MayEnd(proc.Failure)
-	case !c.guessBranch(name):
-		return proc.Failure
-	}
-	if c.inProgress() {
+func (c *call) switchTo(to destination) proc.Status {
+	outlook := to.outlook
+	switch pending := c.pending(); {
+	case pending == "":
+	case c.name == "switch" && !unknown.In(pending):
+		outlook = proc.Failure
+	case c.name == "switch", !isHead(to.revision):
 		// git checkout leaves a stopped merge or rebase, unless conflicts remain.
-		c.MayEnd(proc.Failure)
-		c.settle()
+		outlook = both(outlook, proc.Either)
 	}
-	c.Touch()
-	c.setHead(head{branch: c.follow(name)})
-	return proc.Success
+	if outlook != proc.Failure {
+		outlook = both(outlook, not(c.obstructed(to.revision)))
+	}
+	return c.attempt(outlook, func() {
+		if !isHead(to.revision) {
+			c.Touch()
+		}
+		c.endMerge()
+		c.setHead(to.reach())
+	})
 }
 
-// guessBranch creates a branch from the one remote that has it, and reports whether that may work.
-func (c *call) guessBranch(name string) bool {
-	guess, given := c.args.Last("guess")
-	if guess.Negated || !given && repo.IsFalse(c.config().Get("checkout.guess")) || !c.canCreate(name) {
-		return false
+func (c *call) detachedAt(revision string) destination {
+	return destination{revision, c.isRevision(revision), func() head { return head{detached: true} }}
+}
+
+func (c *call) branchOrCommit(name string) destination {
+	if c.hasBranch(name) == proc.Failure && (c.isRevision(name) == proc.Success || mayBeCommit(name) && len(c.remotesWith(name)) == 0) {
+		return c.detachedAt(name)
 	}
+	return c.existingBranch(name)
+}
+
+// existingBranch is a local branch, or a new one that follows a remote's branch of that name.
+func (c *call) existingBranch(name string) destination {
+	to := destination{repo.Heads + name, c.hasBranch(name), func() head { return head{branch: c.follow(name)} }}
+	now := c.head()
+	isCurrent, addsWorktree := name == now.branch && !now.detached, c.name == "worktree"
+	switch {
+	case name == "", name == detachedName:
+		return destination{"HEAD", proc.Failure, func() head { return head{branch: unknown.Text} }}
+	case to.outlook == proc.Failure:
+		return c.guessedBranch(name)
+	case to.outlook == proc.Either, c.args.Has("ignore-other-worktrees"), addsWorktree && c.args.Has("force"):
+	case isCurrent:
+		to.revision, to.outlook = "HEAD", proc.StatusOf(!addsWorktree || c.checkout().bare())
+	default:
+		to.outlook = not(c.usedElsewhere(name))
+	}
+	return to
+}
+
+// guessedBranch is a branch that git makes from the one remote that has it.
+func (c *call) guessedBranch(name string) destination {
 	remotes := c.remotesWith(name)
 	if preferred := c.config().Get("checkout.defaultRemote"); slices.Contains(remotes, preferred) {
 		remotes = []string{preferred}
 	}
-	switch {
-	case len(remotes) == 0 && c.mayHaveNewRefs():
-		c.MayEnd(proc.Failure)
-		remotes = []string{"origin"}
-	case len(remotes) != 1, c.obstructed(c.config().Tracking(remotes[0], name)):
-		return false
+	remote, outlook := append(remotes, "origin")[0], proc.StatusOf(len(remotes) == 1)
+	tracking := c.config().Tracking(remote, name)
+	if len(remotes) == 0 && (c.mayHaveNewRefs() || c.mayHaveRemoteBranch(name)) {
+		outlook = proc.Either
 	}
-	c.createRef(repo.Heads + name)
-	c.setUpstream(name, remotes[0], name)
-	return true
+	if guess, given := c.args.Last("guess"); guess.Negated || !given && c.config().IsOff("checkout.guess") || !c.canCreate(name) {
+		outlook = proc.Failure
+	}
+	return destination{tracking, outlook, func() head {
+		c.createRef(repo.Heads + name)
+		c.setFact(factStart, c.refKey(repo.Heads+name), tracking)
+		if !c.config().IsOff("branch.autoSetupMerge") {
+			c.setUpstream(name, remote, name)
+		}
+		return head{branch: name}
+	}}
 }
 
 func (c *call) remotesWith(branch string) []string {
-	return slices.DeleteFunc(c.config().Remotes(), func(remote string) bool {
-		tracking := c.config().Tracking(remote, branch)
-		return tracking == "" || c.hasRef(tracking) != proc.Success
-	})
+	return slices.DeleteFunc(c.config().Remotes(), func(remote string) bool { return c.hasTracking(remote, branch) != proc.Success })
 }
 
-// obstructed reports whether git would refuse to go to a revision for fear of overwriting uncommitted changes.
-func (c *call) obstructed(revision string) bool {
+func (c *call) mayHaveRemoteBranch(branch string) bool {
+	return slices.ContainsFunc(c.config().Remotes(), func(remote string) bool { return c.hasTracking(remote, branch) != proc.Failure })
+}
+
+func (c *call) hasTracking(remote, branch string) proc.Status {
+	if tracking := c.config().Tracking(remote, branch); tracking != "" {
+		return c.hasRef(tracking)
+	}
+	return proc.Failure
+}
+
+// obstructed tells whether git would refuse to go to a revision for fear of overwriting uncommitted changes.
+func (c *call) obstructed(revision string) proc.Status {
 	place, pr := c.checkout(), c.predictor
-	if place.own == nil || isHead(revision) || c.name == "worktree" || c.args.Has("force", "discard-changes", "merge") {
-		return false
-	}
-	switch pr.Switches {
-	case Trust:
+	switch {
+	case place.own == nil, isHead(revision), c.args.Has("force", "discard-changes", "merge"), c.isRevision(revision) != proc.Success:
+		return proc.Failure
+	case pr.Switches == Trust:
 		pr.Trusted = true
-		return false
-	case Doubt:
-		c.MayEnd(proc.Failure)
-		return false
+		return proc.Failure
+	case pr.Switches == Doubt:
+		return proc.Either
+	case c.fact(factTidy, place.gitDir) != "", !c.mayRead():
+		return proc.Failure
 	}
-	if !c.mayRead() {
-		return false
+	differing, _ := place.own.Differing(c.onDiskRevision("HEAD"), c.onDiskRevision(revision))
+	if len(differing) == 0 {
+		return proc.Failure
 	}
-	differing, err := place.own.Differing(c.onDiskRevision("HEAD"), c.onDiskRevision(revision))
+	uncommitted, err := place.own.Uncommitted(c.config())
 	if err != nil {
-		// One side is a branch that the line has made.
-		return false
-	}
-	var uncommitted []string
-	if len(differing) > 0 && c.fact(factTidy, place.gitDir) == "" {
-		if uncommitted, err = place.own.Uncommitted(c.config()); err != nil {
-			c.MayEnd(proc.Failure)
-		}
+		return proc.Either
 	}
 	c.Spend((len(differing) + len(uncommitted)) / 8)
-	return slices.ContainsFunc(differing, func(path string) bool {
+	return proc.StatusOf(slices.ContainsFunc(differing, func(path string) bool {
 		_, dirty := slices.BinarySearch(uncommitted, path)
 		_, written := c.Written(filepath.Join(place.root, path))
-		return dirty || written && c.fact(factTidy, place.gitDir) == ""
-	})
+		// Git brings back a missing file without a word.
+		return written || dirty && c.Exists(filepath.Join(place.root, path))
+	}))
 }
 
 func bisect(c *call) proc.Status {
 	place := c.checkout()
-	switch action, rest := c.args.Operand(0), c.args.Operands[min(1, len(c.args.Operands)):]; action {
+	switch action, rest := c.args.Operand(0), c.operandsFrom(1); action {
 	case "", "help", "log", "terms", "view", "visualize":
 	case "reset":
 		start := c.fact(factBisect, place.gitDir)

@@ -11,114 +11,152 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-// This file has merge, rebase and pull, each of which is a mere sync when it takes in the branch's own upstream.
+// This file has merge, rebase and pull, each of which is a mere sync when it takes in a remote's branch of the same name.
 
-// isUpstream tells whether a revision is the remote branch of the same name that branch follows. Empty means the upstream.
-func (c *call) isUpstream(branch, revision string) proc.Status {
-	place := c.checkout()
-	upstream := c.config().SyncRef(branch)
-	switch revision = c.expand(revision); {
-	case upstream == "" && (unknown.In(branch) || place.blind()), upstream != "" && revision == unknown.Text:
-		return proc.Either
-	case upstream == "":
-		return proc.Failure
-	case revision == "", revision == upstream:
-		return proc.Success
-	case revision == "FETCH_HEAD":
-		return proc.StatusOf(c.fetchedUpstream(branch))
-	case isObjectName(revision) && place.refs != nil:
-		id, _ := place.refs.Resolve(upstream)
-		return proc.StatusOf(strings.HasPrefix(id, revision))
-	}
-	return proc.StatusOf(cmp.Or(c.fullRef(revision), repo.Remotes+revision) == upstream)
+// intake is where a merge or rebase takes commits from. The zero intake is no sync, and has no remote.
+type intake struct {
+	remote         string
+	syncs, maySync bool
 }
 
-func (c *call) fetchedUpstream(branch string) bool {
-	place := c.checkout()
-	if fetched := strings.Fields(c.fact(factFetched, place.commonDir)); len(fetched) > 0 || place.own == nil {
-		return len(fetched) > 0 && c.namesUpstream(branch, fetched[0], fetched[1:])
+// intakeOf tells whether a revision is branch as a configured remote has it. Empty means the upstream.
+func (c *call) intakeOf(branch, revision string) intake {
+	config := c.config()
+	own, _ := config.Upstream(branch)
+	switch revision = c.expand(revision); {
+	case revision == "" && config.SyncRef(branch) != "":
+		return intake{remote: own, syncs: true}
+	case unknown.In(branch), c.checkout().blind(), revision == unknown.Text && len(config.Remotes()) > 0:
+		return intake{maySync: true}
+	case revision == "", branch == "":
+		return intake{}
+	case revision == "FETCH_HEAD":
+		return c.fetchedIntake(branch)
 	}
-	var merged []string
-	for line := range strings.Lines(place.own.StateFile("FETCH_HEAD")) {
-		if id, _, ok := strings.Cut(line, "\t\t"); ok {
-			merged = append(merged, id)
+	for _, remote := range append([]string{own}, config.Remotes()...) {
+		if remote != "." && c.standsFor(revision, config.Tracking(remote, branch)) {
+			return intake{remote: remote, syncs: true}
 		}
 	}
-	return len(merged) == 1 && c.isUpstream(branch, merged[0]) == proc.Success
+	return intake{}
 }
 
-// namesUpstream reports whether a remote and its refspecs bring branch's upstream and nothing else to merge.
-func (c *call) namesUpstream(branch, remote string, refspecs []string) bool {
-	own, _ := c.config().Upstream(branch)
-	if c.config().SyncRef(branch) == "" || remote != own && remote != c.config().Get("remote."+own+".url") {
-		return false
+// standsFor reports whether a revision is a name of a tracking ref, or the id that it holds.
+func (c *call) standsFor(revision, tracking string) bool {
+	if refs := c.checkout().refs; isObjectName(revision) && refs != nil && tracking != "" {
+		id, _ := refs.Resolve(tracking)
+		return strings.HasPrefix(id, revision)
 	}
-	return !slices.ContainsFunc(refspecs, func(text string) bool {
-		source := parseRefspec(text).source
-		isDefault := source == "HEAD" && c.target(repo.Remotes+own+"/HEAD") == c.config().SyncRef(branch)
+	return revision == tracking || cmp.Or(c.fullRef(revision), repo.Remotes+revision) == tracking
+}
+
+func (c *call) fetchedIntake(branch string) intake {
+	place := c.checkout()
+	if fetched := strings.Fields(c.fact(factFetched, place.commonDir)); len(fetched) > 0 {
+		return intake{remote: fetched[0], syncs: c.syncsWith(branch, fetched[0], fetched[1:])}
+	}
+	var merged []string
+	if place.own != nil {
+		for line := range strings.Lines(place.own.StateFile("FETCH_HEAD")) {
+			if id, _, ok := strings.Cut(line, "\t\t"); ok && isObjectName(id) {
+				merged = append(merged, id)
+			}
+		}
+	}
+	if len(merged) != 1 {
+		return intake{}
+	}
+	return c.intakeOf(branch, merged[0])
+}
+
+// syncsWith reports whether a remote is a configured one, and its refspecs bring branch and nothing else to merge.
+func (c *call) syncsWith(branch, remote string, refspecs []string) bool {
+	config := c.config()
+	name := config.RemoteName(remote, c.checkout().root)
+	if len(refspecs) == 0 {
+		own, _ := config.Upstream(branch)
+		return name == own && config.SyncRef(branch) != ""
+	}
+	return name != "" && branch != "" && !unknown.In(name+branch) && !slices.ContainsFunc(refspecs, func(text string) bool {
+		source := repo.ParseRefspec(text).Source
+		isDefault := source == "HEAD" && c.target(repo.Remotes+name+"/HEAD") == config.Tracking(name, branch)
 		return shortBranch(source) != branch && !isDefault
 	})
 }
 
-// finishesSync reports whether the merge or rebase that waits to be finished is a sync.
-func (c *call) finishesSync() bool {
-	head, other := c.head(), c.stateFile("MERGE_HEAD")
-	if head.detached {
+// pendingIntake returns that of the merge or rebase that waits to be finished.
+func (c *call) pendingIntake() intake {
+	var other string
+	switch c.pending() {
+	case "merge":
+		other = c.stateFile("MERGE_HEAD")
+	case "rebase":
 		other = cmp.Or(c.stateFile("rebase-merge/onto"), c.stateFile("rebase-apply/onto"))
 	}
-	return isObjectName(other) && c.isUpstream(head.branch, other) == proc.Success
+	if !isObjectName(other) {
+		return intake{}
+	}
+	return c.intakeOf(c.head().branch, other)
 }
 
-// syncOr records a sync of branch, or else the named operation, or both as alternatives.
-func (c *call) syncOr(name, branch string, syncs proc.Status) {
-	if syncs == proc.Success {
-		name = policy.Pull
-	}
-	c.on(branch, name).MaySync = syncs == proc.Either
+// takesIn records a sync of the checked-out branch, or else the named operation.
+func (c *call) takesIn(name string, from intake) {
+	o := c.on(c.head().branch, cmp.Or(when(from.syncs, policy.Pull), name))
+	o.MaySync = from.maySync
+	c.setRemote(o, from.remote)
 }
 
 func merge(c *call) proc.Status {
-	switch branch := c.head().branch; {
+	var from intake
+	switch {
 	case c.args.Has("abort", "quit"):
+		c.endMerge()
+		return changesFiles(c)
 	case c.args.Has("continue"):
-		c.syncOr("merge", branch, proc.StatusOf(c.finishesSync()))
-	case len(c.args.Operands) > 1:
-		c.here("merge")
-	default:
-		c.syncOr("merge", branch, c.isUpstream(branch, c.args.Operand(0)))
+		from = c.pendingIntake()
+	case len(c.args.Operands) < 2:
+		from = c.intakeOf(c.head().branch, c.args.Operand(0))
 	}
-	c.settle()
+	c.takesIn("merge", from)
+	c.endMerge()
+	if c.args.Has("no-commit") && !c.args.Has("squash", "ff-only") && !from.syncs {
+		c.setPending("merge")
+	}
 	return changesFiles(c)
 }
 
 func pull(c *call) proc.Status {
-	branch := c.head().branch
-	remote, refspecs := cmp.Or(c.args.Operand(0), c.fetchRemote()), c.args.Operands[min(1, len(c.args.Operands)):]
-	syncs := proc.StatusOf(c.namesUpstream(branch, remote, refspecs))
-	if syncs == proc.Failure && (unknown.In(branch) || slices.ContainsFunc(c.args.Operands, unknown.In)) {
-		syncs = proc.Either
+	branch, refspecs := c.head().branch, c.operandsFrom(1)
+	from := intake{remote: cmp.Or(c.args.Operand(0), c.fetchRemote())}
+	mode := c.pullMode(branch)
+	// An interactive rebase may rewrite any of the branch's own commits.
+	if interactive := mode == "i" || mode == "interactive"; !interactive || c.args.Has("ff-only") {
+		// With no arguments, an unknown branch most likely has the upstream that git gave it.
+		from.syncs = c.syncsWith(branch, from.remote, refspecs) || len(c.args.Operands) == 0 && c.checkout().cloned && unknown.In(branch)
+		from.maySync = !from.syncs && (unknown.In(branch) || slices.ContainsFunc(c.args.Operands, unknown.In))
 	}
-	// With no arguments, an unknown branch most likely has the upstream that git gave it.
-	if len(c.args.Operands) == 0 && c.checkout().cloned && syncs == proc.Either {
-		syncs = proc.Success
-	}
-	rebases := c.pullRebases(branch)
-	c.syncOr(cmp.Or(when(rebases, "rebase"), "merge"), branch, syncs)
-	c.fetchInto(remote, refspecs)
-	if rebases && c.config().Bool("rebase.updateRefs") {
-		c.updatesRefs("HEAD", cmp.Or(when(len(refspecs) == 0, "@{u}"), remote+"/"+c.args.Operand(1)))
+	rebases := !repo.IsFalse(mode)
+	c.takesIn(cmp.Or(when(rebases, "rebase"), "merge"), from)
+	c.fetchInto(c.fetchedRemotes(), refspecs)
+	if rebases && !c.args.Has("ff-only") && c.config().Bool("rebase.updateRefs") {
+		upstream := "@{u}"
+		if len(refspecs) > 0 {
+			upstream = cmp.Or(c.remoteOf(from.remote).fetches.Map(repo.Heads+shortBranch(repo.ParseRefspec(refspecs[0]).Source)), unknown.Text)
+		}
+		c.updatesRefs("HEAD", upstream)
 	}
 	return changesFiles(c)
 }
 
-func (c *call) pullRebases(branch string) bool {
+// pullMode returns the value of --rebase, or of the setting that stands in for it.
+func (c *call) pullMode(branch string) string {
 	if option, ok := c.args.Last("rebase"); ok {
-		return !option.Negated && !repo.IsFalse(option.Value)
+		return when(!option.Negated, cmp.Or(option.Value, "true"))
 	}
 	if value, ok := c.config().Lookup("branch." + branch + ".rebase"); ok {
-		return !repo.IsFalse(value)
+		return value
 	}
-	return c.config().Bool("pull.rebase")
+	return c.config().Get("pull.rebase")
 }
 
 // rewritingOptions make a rebase change commits even when it has nothing to catch up with.
@@ -141,13 +179,16 @@ func rebase(c *call) proc.Status {
 		isBranch := c.hasBranch(name) != proc.Failure
 		c.setHead(head{branch: when(isBranch, c.follow(name)), detached: !isBranch})
 	}
-	now, syncs := c.head(), proc.Failure
+	var from intake
 	if !c.args.Has(rewritingOptions...) {
-		syncs = c.isUpstream(now.branch, upstream)
+		from = c.intakeOf(c.head().branch, upstream)
 	}
-	c.syncOr("rebase", now.branch, syncs)
-	if option, ok := c.args.Last("update-refs"); ok && !option.Negated || !ok && c.config().Bool("rebase.updateRefs") {
-		c.updatesRefs("HEAD", cmp.Or(upstream, when(!c.args.Has("root"), "@{u}")))
+	upstream = cmp.Or(upstream, when(!c.args.Has("root"), "@{u}"))
+	option, given := c.args.Last("update-refs")
+	updatesRefs := (given && !option.Negated || !given && c.config().Bool("rebase.updateRefs")) && !c.isUpToDate(upstream)
+	c.takesIn("rebase", from)
+	if updatesRefs {
+		c.updatesRefs("HEAD", upstream)
 	}
 	for _, command := range c.args.Values("exec") {
 		c.enterRoot()
@@ -156,29 +197,52 @@ func rebase(c *call) proc.Status {
 	return changesFiles(c)
 }
 
+// isUpToDate reports that a rebase onto upstream certainly rewrites nothing.
+func (c *call) isUpToDate(upstream string) bool {
+	place := c.checkout()
+	if c.args.Has(rewritingOptions...) || place.refs == nil || c.mayHaveNewRefs() ||
+		c.tip(repo.Heads+c.head().branch) == tipRewritten || c.tip(c.fullRef(c.expand(upstream))) != "" {
+		return false
+	}
+	return place.refs.IsStraightAbove(c.onDiskRevision("HEAD"), c.onDiskRevision(upstream))
+}
+
 // updatesRefs records the rebase of each other branch that points between upstream and tip.
 func (c *call) updatesRefs(tip, upstream string) {
 	filters := []string{"--merged=" + c.onDiskRevision(tip)}
 	if upstream != "" {
-		filters = append(filters, "--no-merged="+c.onDiskRevision(upstream))
+		base := c.onDiskRevision(upstream)
+		if base == "" {
+			return // With no upstream, git does not rebase.
+		}
+		filters = append(filters, "--no-merged="+base)
 	}
-	c.onBranchesWhere("rebase", filters...)
+	for _, branch := range c.branchesWhere(filters...) {
+		// Unlike rebase, replay also moves branches that are checked out.
+		if c.name == "replay" || branch != c.head().branch && c.usedElsewhere(branch) != proc.Success {
+			c.on(branch, "rebase")
+		}
+	}
 }
 
 func (c *call) resumeRebase() proc.Status {
 	now := c.head()
 	if !c.args.Has("abort", "quit") {
-		c.syncOr("rebase", now.branch, proc.StatusOf(c.finishesSync()))
+		c.takesIn("rebase", c.pendingIntake())
 		for line := range strings.FieldsSeq(c.stateFile("rebase-merge/update-refs")) {
 			if branch, ok := strings.CutPrefix(line, repo.Heads); ok {
 				c.on(branch, "rebase")
 			}
 		}
 	}
-	if now.detached && now.branch != "" && !c.args.Has("edit-todo") {
-		quits := c.args.Has("quit")
+	if c.args.Has("edit-todo") || c.pending() == "" {
+		return changesFiles(c)
+	}
+	if quits := c.args.Has("quit"); now.detached && now.branch != "" {
 		c.putHead(c.checkout().gitDir, head{branch: when(!quits, now.branch), detached: quits})
-		c.settle()
+	}
+	if c.pending() == "rebase" {
+		c.setPending(nothingPending)
 	}
 	return changesFiles(c)
 }

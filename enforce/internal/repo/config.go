@@ -3,9 +3,6 @@ package repo
 import (
 	"slices"
 	"strings"
-
-	gitconfig "github.com/go-git/go-git/v5/config"
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // Setting is one configuration value. Key is as git config --list spells it.
@@ -21,6 +18,15 @@ func Key(key string) string {
 		return strings.ToLower(key)
 	}
 	return strings.ToLower(key[:first]) + key[first:last] + strings.ToLower(key[last:])
+}
+
+// ParseSetting reads a key and a value with a separator between them. A key alone is true.
+func ParseSetting(text, separator string) Setting {
+	key, value, hasValue := strings.Cut(text, separator)
+	if !hasValue {
+		value = "true"
+	}
+	return Setting{Key(key), value}
 }
 
 // Lookup returns the last value of a key.
@@ -52,15 +58,18 @@ func (c Config) All(key string) []string {
 	return values
 }
 
-// Bool reports whether a key is set to anything but false. A key with no value is true.
-func (c Config) Bool(key string) bool {
+// Bool reports whether a key is set to anything but false.
+func (c Config) Bool(key string) bool { return !IsFalse(c.Get(key)) }
+
+// IsOff reports whether a key is set, and to false.
+func (c Config) IsOff(key string) bool {
 	value, ok := c.Lookup(key)
-	return ok && !IsFalse(value)
+	return ok && IsFalse(value)
 }
 
 // IsFalse reports whether git reads value as false.
 func IsFalse(value string) bool {
-	return slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(value))
+	return slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
 }
 
 // Remotes returns the names of the configured remotes.
@@ -81,17 +90,17 @@ func (c Config) Upstream(branch string) (remote, name string) {
 	return c.Get("branch." + branch + ".remote"), strings.TrimPrefix(c.Get("branch."+branch+".merge"), Heads)
 }
 
+// FetchRefspecs returns those that say which local refs follow a remote's. Our own repository, ".", follows itself.
+func (c Config) FetchRefspecs(remote string) Refspecs {
+	if remote == "." {
+		return Refspecs{{Source: Heads + "*"}}
+	}
+	return ParseRefspecs(c.All("remote." + remote + ".fetch"))
+}
+
 // Tracking returns the local ref that follows a remote's branch, or nothing.
 func (c Config) Tracking(remote, branch string) string {
-	if remote == "." {
-		return Heads + branch
-	}
-	for _, spec := range c.All("remote." + remote + ".fetch") {
-		if local, ok := MapRef(spec, Heads+branch); ok {
-			return local
-		}
-	}
-	return ""
+	return c.FetchRefspecs(remote).Map(Heads + branch)
 }
 
 // SyncRef returns the tracking ref of branch's upstream, when that is a remote branch of the same name.
@@ -100,13 +109,4 @@ func (c Config) SyncRef(branch string) string {
 		return c.Tracking(remote, name)
 	}
 	return ""
-}
-
-// MapRef returns where a src:dst refspec sends a full ref name.
-func MapRef(refspec, name string) (string, bool) {
-	spec, ref := gitconfig.RefSpec(refspec), plumbing.ReferenceName(name)
-	if spec.Validate() != nil || !spec.Match(ref) {
-		return "", false
-	}
-	return spec.Dst(ref).String(), true
 }

@@ -81,3 +81,30 @@ func (r *Repo) IsAncestor(ancestor, descendant string) (bool, error) {
 	}
 	return err == nil, err
 }
+
+// BranchesHolding returns the full names of the local and remote branches that reach a commit, without symbolic ones.
+func (r *Repo) BranchesHolding(commit string) ([]string, error) {
+	names, err := r.git("", "for-each-ref", "--format=%(if)%(symref)%(then)%(else)%(refname)%(end)", "--contains="+commit, Heads, Remotes)
+	return strings.Fields(names), err
+}
+
+// HasCommit reports whether git finds a commit by a name, such as a short id.
+func (r *Repo) HasCommit(name string) bool {
+	_, err := r.git("", "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+	return err == nil
+}
+
+// IsRoot reports whether a commit certainly has no parent.
+func (r *Repo) IsRoot(commit string) bool {
+	_, err := r.git("", "rev-parse", "--verify", "--quiet", "--end-of-options", commit+"^")
+	return exitCode(err) == 1
+}
+
+// IsStraightAbove reports whether tip descends from base with no merge in between, which leaves a plain rebase nothing to do.
+func (r *Repo) IsStraightAbove(tip, base string) bool {
+	if descends, _ := r.IsAncestor(base, tip); !descends {
+		return false
+	}
+	merges, err := r.git("", "rev-list", "--merges", "--max-count=1", "--end-of-options", base+".."+tip, "--")
+	return merges == "" && err == nil
+}

@@ -2,7 +2,6 @@ package repo
 
 import (
 	"path/filepath"
-	"slices"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 )
@@ -10,33 +9,24 @@ import (
 // Finder finds each repository once, so that one judgement reads nothing twice.
 type Finder struct {
 	disk.Resolver
-	getenv     Getenv
-	at, around map[string]found
-	byGitDir   map[string]*Repo
-	configs    map[configKey]loadResult
+	getenv       Getenv
+	at, around   map[string]found
+	byGitDir     map[string]*Repo
+	systemConfig string
+	memory       memory
 }
 
+// found is the result of one search.
 type found struct {
 	repo *Repo
 	err  error
-}
-
-type loadResult struct {
-	Loaded
-	err error
-}
-
-// configKey is everything that decides which files a git process reads.
-type configKey struct {
-	gitDir string
-	env    [5]string
 }
 
 // NewFinder returns a Finder that runs git, where it must, with the given environment.
 func NewFinder(getenv Getenv) *Finder {
 	return &Finder{
 		getenv: getenv, Resolver: disk.Resolver{},
-		at: map[string]found{}, around: map[string]found{}, byGitDir: map[string]*Repo{}, configs: map[configKey]loadResult{},
+		at: map[string]found{}, around: map[string]found{}, byGitDir: map[string]*Repo{},
 	}
 }
 
@@ -83,34 +73,30 @@ func (f *Finder) findOnce(known map[string]found, key string, find func() (*Repo
 	return result.repo, result.err
 }
 
-// Loaded is settings and the files that were looked at for them.
-type Loaded struct {
-	Settings Config
-	Paths    []string
-}
+// Loaded is the settings that come from files.
+type Loaded struct{ Settings Config }
 
 // Config returns what a git process with the given environment reads from files. r is nil outside a repository.
 func (f *Finder) Config(r *Repo, getenv Getenv) (Loaded, error) {
-	var key configKey
+	view := View{Getenv: getenv}
 	if r != nil {
-		key.gitDir = r.GitDir
+		view.GitDir, view.CommonDir = r.GitDir, r.CommonDir
+		view.LinkedGitDir = func() string { return f.LinkedGitDir(r.Root, getenv("PWD")) }
+		view.Branch = func() string {
+			if head, _ := r.Head(); !head.Detached {
+				return head.Branch
+			}
+			return ""
+		}
 	}
-	for i, name := range [len(key.env)]string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
-		key.env[i] = getenv(name)
-	}
-	result, ok := f.configs[key]
-	if !ok {
-		l := loader{repo: r, getenv: getenv, host: f.getenv}
-		settings, err := l.files()
-		result = loadResult{Loaded{slices.Clip(settings), slices.Clip(l.seen)}, err}
-		f.configs[key] = result
-	}
-	return result.Loaded, result.err
+	settings, err := f.Load(view)
+	return Loaded{settings}, err
 }
 
-// Include returns settings that come from no file, with the files that they include in place.
-func (f *Finder) Include(r *Repo, getenv Getenv, settings Config) (Loaded, error) {
-	l := loader{repo: r, getenv: getenv, host: f.getenv}
-	settings, err := l.include(settings, "")
-	return Loaded{settings, l.seen}, err
+// LinkedGitDir returns how git spells the .git of a checkout. It keeps the links in the shell's directory, if that is the root.
+func (f *Finder) LinkedGitDir(root, shellDir string) string {
+	if filepath.IsAbs(shellDir) && f.Real(shellDir) == root {
+		root = shellDir
+	}
+	return filepath.Join(root, ".git")
 }

@@ -21,7 +21,7 @@ var inherited = []string{
 
 // git runs a built-in command that only reads, and so starts no hook, alias or transport.
 func (r *Repo) git(stdin string, args ...string) (string, error) {
-	return remember(r, "git", strings.Join(args, "\x00")+"\x00"+stdin, func() (string, error) {
+	return remember(&r.memory, "git", strings.Join(args, "\x00")+"\x00"+stdin, func() (string, error) {
 		r.work += gitWork
 		return runGit(findGit(r.getenv), r.GitDir, r.getenv, stdin, args...)
 	})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -28,7 +27,7 @@ type Head struct {
 }
 
 // Head reads HEAD without resolving it, so an unborn branch has its name and packed refs cost nothing.
-func (r *Repo) Head() (Head, error) { return remember(r, "head", "", r.readHead) }
+func (r *Repo) Head() (Head, error) { return remember(&r.memory, "head", "", r.readHead) }
 
 func (r *Repo) readHead() (Head, error) {
 	path := filepath.Join(r.GitDir, "HEAD")
@@ -65,18 +64,43 @@ func (r *Repo) readHead() (Head, error) {
 	return Head{Detached: true}, nil
 }
 
-// InProgress reports whether a merge, rebase or the like is waiting to be finished.
+// Pending returns the command that has stopped and waits to be finished, and a file that shows it. For am that is "rebase" too.
+func (r *Repo) Pending() (command, file string) {
+	found := rememberSure(&r.memory, "pending", "", r.readPending)
+	return found[0], found[1]
+}
+
+func (r *Repo) readPending() [2]string {
+	for _, name := range []string{"rebase-merge", "rebase-apply"} {
+		if dir := filepath.Join(r.GitDir, name); disk.Exists(dir) {
+			return [2]string{"rebase", dir}
+		}
+	}
+	// The other three leave a message, which is cheaper to look for than refs in a reftable.
+	message := filepath.Join(r.GitDir, "MERGE_MSG")
+	if !disk.Exists(message) {
+		return [2]string{}
+	}
+	for _, state := range [][2]string{{"merge", "MERGE_HEAD"}, {"cherry-pick", "CHERRY_PICK_HEAD"}, {"revert", "REVERT_HEAD"}} {
+		if file := filepath.Join(r.GitDir, state[1]); disk.Exists(file) {
+			return [2]string{state[0], file}
+		}
+		if id, _ := r.Resolve(state[1]); id != "" {
+			return [2]string{state[0], message}
+		}
+	}
+	return [2]string{}
+}
+
+// InProgress reports whether any command is Pending.
 func (r *Repo) InProgress() bool {
-	return fact(r, "in progress", "", func() bool {
-		return slices.ContainsFunc([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}, func(name string) bool {
-			return disk.Exists(filepath.Join(r.GitDir, name))
-		})
-	})
+	command, _ := r.Pending()
+	return command != ""
 }
 
 // StateFile returns the text of a file such as BISECT_START in the git directory, or nothing.
 func (r *Repo) StateFile(name string) string {
-	text, _ := remember(r, "file", name, func() (string, error) { return readLine(filepath.Join(r.GitDir, name)) })
+	text, _ := remember(&r.memory, "file", name, func() (string, error) { return readLine(filepath.Join(r.GitDir, name)) })
 	return text
 }
 
@@ -84,7 +108,7 @@ const reflogTail = 1 << 20
 
 // Previous returns the branch or commit that @{-n} means. It is empty when there is none.
 func (r *Repo) Previous(n int) (string, error) {
-	return remember(r, "previous", strconv.Itoa(n), func() (string, error) { return r.readPrevious(n) })
+	return remember(&r.memory, "previous", strconv.Itoa(n), func() (string, error) { return r.readPrevious(n) })
 }
 
 func (r *Repo) readPrevious(n int) (string, error) {

@@ -8,14 +8,16 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
-	format "github.com/go-git/go-git/v5/plumbing/format/config"
+	"github.com/go-git/gcfg"
 	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 const (
@@ -24,52 +26,73 @@ const (
 	maxIncludes = 200
 )
 
-var errAskGit = errors.New("go-git cannot read this configuration")
+var errAskGit = errors.New("only git can read this configuration")
 
-// loader reads the configuration that one git process would see.
-type loader struct {
-	// repo is nil outside a repository.
-	repo *Repo
-	// getenv is that process's environment.
-	getenv Getenv
-	// host is our own environment, whose PATH says which git may be run.
-	host Getenv
-
-	includes int
-	seen     []string
+// View is all that decides which settings one git process sees. Its repository need not be on disk yet.
+type View struct {
+	Getenv Getenv
+	// GitDir and CommonDir are empty outside a repository.
+	GitDir, CommonDir string
+	// LinkedGitDir returns GitDir as it was reached, through links, and Branch the checked-out branch. Only includeIf asks.
+	LinkedGitDir, Branch func() string
+	// Edit, if set, returns a file's settings as they will be by the time that git runs.
+	Edit func(path string, stored Config) Config
+	// Given are the settings that come from no file.
+	Given Config
 }
 
-// files returns the system, user, repository and worktree settings, with their includes.
-func (l *loader) files() (Config, error) {
-	var all Config
+// loader reads the settings of one View.
+type loader struct {
+	View
+	finder   *Finder
+	includes int
+	// findsURLs is set while looking for the remotes that a hasconfig condition asks about.
+	findsURLs bool
+}
+
+// Load returns the system's, user's, repository's, worktree's and given settings, with their includes.
+func (f *Finder) Load(view View) (Config, error) { return (&loader{View: view, finder: f}).all() }
+
+func (l *loader) all() (all Config, err error) {
 	for _, path := range l.paths() {
-		settings, err := l.file(path)
-		if errors.Is(err, errAskGit) {
-			return l.askGit()
-		} else if err != nil {
+		if all, err = l.appendFile(all, path); err != nil {
 			return nil, err
 		}
-		all = append(all, settings...)
 	}
-	return all, nil
+	return l.appendSettings(all, l.Given, "")
 }
 
 func (l *loader) paths() []string {
 	var paths []string
-	if off := l.getenv("GIT_CONFIG_NOSYSTEM"); off == "" || IsFalse(off) {
-		paths = append(paths, cmp.Or(l.getenv("GIT_CONFIG_SYSTEM"), systemConfig(findGit(l.host))))
+	if IsFalse(l.Getenv("GIT_CONFIG_NOSYSTEM")) {
+		paths = append(paths, l.finder.SystemConfig(l.Getenv))
 	}
-	home := cmp.Or(l.getenv("HOME"), l.getenv("USERPROFILE"))
-	if global := l.getenv("GIT_CONFIG_GLOBAL"); global != "" {
-		paths = append(paths, global)
-	} else if home != "" {
-		xdg := cmp.Or(l.getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-		paths = append(paths, filepath.Join(xdg, "git", "config"), filepath.Join(home, ".gitconfig"))
-	}
-	if l.repo != nil {
-		paths = append(paths, filepath.Join(l.repo.CommonDir, "config"), filepath.Join(l.repo.GitDir, "config.worktree"))
+	paths = append(paths, UserConfigs(l.Getenv)...)
+	if l.GitDir != "" {
+		paths = append(paths, filepath.Join(l.CommonDir, "config"), filepath.Join(l.GitDir, "config.worktree"))
 	}
 	return paths
+}
+
+// UserConfigs returns the user's files, from the lowest precedence to the highest.
+func UserConfigs(getenv Getenv) []string {
+	if global := getenv("GIT_CONFIG_GLOBAL"); global != "" {
+		return []string{global}
+	}
+	home := cmp.Or(getenv("HOME"), getenv("USERPROFILE"))
+	if home == "" {
+		return nil
+	}
+	xdg := cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	return []string{filepath.Join(xdg, "git", "config"), filepath.Join(home, ".gitconfig")}
+}
+
+// SystemConfig returns the system's file.
+func (f *Finder) SystemConfig(getenv Getenv) string {
+	if f.systemConfig == "" {
+		f.systemConfig = systemConfig(findGit(f.getenv))
+	}
+	return cmp.Or(getenv("GIT_CONFIG_SYSTEM"), f.systemConfig)
 }
 
 // systemConfig is etc/gitconfig below git's installation prefix, except that /usr uses /etc.
@@ -84,98 +107,109 @@ func systemConfig(git string) string {
 	return filepath.Join(prefix, "etc", "gitconfig")
 }
 
-func (l *loader) file(path string) (Config, error) {
-	l.seen = append(l.seen, path)
-	settings, err := readConfigFile(path)
-	if disk.Missing(err) || errors.Is(err, os.ErrPermission) || path == os.DevNull {
-		return nil, nil
-	} else if err != nil {
+func (l *loader) appendFile(all Config, path string) (Config, error) {
+	settings, err := l.finder.configFile(path)
+	if err != nil {
 		return nil, err
 	}
-	return l.include(settings, filepath.Dir(path))
+	if l.Edit != nil {
+		settings = l.Edit(path, settings)
+	}
+	return l.appendSettings(all, settings, path)
 }
 
-// include returns settings with the files that they include in place. Relative paths start at dir.
-func (l *loader) include(settings Config, dir string) (Config, error) {
-	all := make(Config, 0, len(settings))
+// appendSettings adds the settings of the file at path, with the files that they include in place.
+func (l *loader) appendSettings(all, settings Config, path string) (_ Config, err error) {
+	all = slices.Grow(all, len(settings))
 	for _, setting := range settings {
 		all = append(all, setting)
-		wanted := setting.Key == "include.path"
-		if rest, ok := strings.CutPrefix(setting.Key, "includeif."); ok && strings.HasSuffix(rest, ".path") {
-			var err error
-			if wanted, err = l.holds(strings.TrimSuffix(rest, ".path"), dir); err != nil {
-				return nil, err
-			}
-		}
-		if !wanted {
+		condition, conditional := strings.CutPrefix(setting.Key, "includeif.")
+		condition, isPath := strings.CutSuffix(condition, ".path")
+		if included := setting.Key == "include.path" || conditional && isPath && l.holds(condition, path); !included {
 			continue
 		}
 		l.includes++
 		if l.includes > maxIncludes {
 			return nil, errors.New("the git configuration includes too many files")
 		}
-		included, err := l.file(disk.Abs(dir, disk.ExpandHome(setting.Value, l.getenv("HOME"))))
+		all, err = l.appendFile(all, disk.Abs(filepath.Dir(path), disk.ExpandHome(setting.Value, l.Getenv("HOME"))))
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, included...)
 	}
 	return all, nil
 }
 
-func (l *loader) holds(condition, dir string) (bool, error) {
-	if l.repo == nil {
-		return false, nil
-	}
-	if condition == "gitdir:**" {
-		return true, nil // The installer writes this one, and it needs no regular expression.
+// holds evaluates the condition of an includeIf in the file at path.
+func (l *loader) holds(condition, path string) bool {
+	if glob, ok := strings.CutPrefix(condition, "hasconfig:remote.*.url:"); ok {
+		return !l.findsURLs && l.hasURL(glob)
 	}
 	kind, glob, _ := strings.Cut(condition, ":")
 	if strings.HasSuffix(glob, "/") {
 		glob += "**"
 	}
-	mode, subject := pattern.Filenames|pattern.EntireString|pattern.GlobLeadingDot, filepath.ToSlash(l.repo.GitDir)
-	switch kind {
-	case "onbranch":
-		head, _ := l.repo.Head()
-		subject = head.Branch
-	case "gitdir", "gitdir/i":
+	switch {
+	case l.GitDir == "":
+		return false
+	case condition == "gitdir:**":
+		return true // The installer writes this one, and it needs no regular expression.
+	case kind == "onbranch":
+		return unknown.In(l.Branch()) || l.Branch() != "" && l.finder.matches(glob, l.Branch())
+	case kind != "gitdir" && kind != "gitdir/i":
+		return false
+	}
+	glob = disk.ExpandHome(glob, l.finder.Real(l.Getenv("HOME")))
+	if strings.HasPrefix(glob, "./") {
+		glob = filepath.Dir(l.finder.Real(path)) + glob[1:]
+	} else if !filepath.IsAbs(glob) {
+		glob = "**/" + glob
+	}
+	return slices.ContainsFunc([]string{l.GitDir, l.LinkedGitDir()}, func(dir string) bool {
 		if kind == "gitdir/i" {
-			mode |= pattern.NoGlobCase
+			glob, dir = strings.ToLower(glob), strings.ToLower(dir)
 		}
-		if glob = disk.ExpandHome(glob, disk.Real(l.getenv("HOME"))); strings.HasPrefix(glob, "./") {
-			glob = disk.Real(dir) + glob[1:]
-		} else if !filepath.IsAbs(glob) {
-			glob = "**/" + glob
-		}
-	default:
-		return false, errAskGit
-	}
-	expression, err := pattern.Regexp(filepath.ToSlash(glob), mode)
-	if err != nil {
-		return false, errAskGit
-	}
-	return regexp.MatchString(expression, subject)
+		return l.finder.matches(filepath.ToSlash(glob), filepath.ToSlash(dir))
+	})
 }
 
-func (l *loader) askGit() (Config, error) {
-	gitDir := os.DevNull
-	if l.repo != nil {
-		gitDir = l.repo.GitDir
-	}
-	output, err := runGit(findGit(l.host), gitDir, func(name string) string {
-		if name == "PATH" || name == "GIT_EXEC_PATH" {
-			return l.host(name)
+func (l *loader) hasURL(glob string) bool {
+	settings, _ := (&loader{View: l.View, finder: l.finder, findsURLs: true}).all()
+	return slices.ContainsFunc(settings, func(s Setting) bool {
+		return strings.HasPrefix(s.Key, "remote.") && strings.HasSuffix(s.Key, ".url") && l.finder.matches(glob, s.Value)
+	})
+}
+
+func (f *Finder) matches(glob, subject string) bool {
+	return rememberSure(&f.memory, "matches "+glob, subject, func() bool {
+		expression, err := pattern.Regexp(glob, pattern.Filenames|pattern.EntireString|pattern.GlobLeadingDot)
+		matched, _ := regexp.MatchString(expression, subject)
+		return matched && err == nil
+	})
+}
+
+// configFile returns the settings of one file, without its includes. A file that git would pass over has none.
+func (f *Finder) configFile(path string) (Config, error) {
+	return remember(&f.memory, "config", path, func() (Config, error) {
+		settings, err := readConfigFile(path)
+		switch {
+		case disk.Missing(err), errors.Is(err, os.ErrPermission), path == os.DevNull:
+			return nil, nil
+		case errors.Is(err, errAskGit):
+			return f.askGit(path)
 		}
-		return l.getenv(name)
-	}, "", "config", "--null", "--list")
+		return settings, err
+	})
+}
+
+func (f *Finder) askGit(path string) (Config, error) {
+	output, err := runGit(findGit(f.getenv), os.DevNull, f.getenv, "", "config", "--null", "--list", "--file", path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the git configuration: %w", err)
 	}
 	var all Config
-	for entry := range strings.SplitSeq(strings.TrimSuffix(output, "\x00"), "\x00") {
-		key, value, _ := strings.Cut(entry, "\n")
-		all = append(all, Setting{key, value})
+	for _, entry := range splitPaths(output) {
+		all = append(all, ParseSetting(entry, "\n"))
 	}
 	return all, nil
 }
@@ -188,15 +222,16 @@ func Environment(getenv Getenv) Config {
 		all = append(all, Setting{Key(getenv("GIT_CONFIG_KEY_" + strconv.Itoa(i))), getenv("GIT_CONFIG_VALUE_" + strconv.Itoa(i))})
 	}
 	if quoted := getenv("GIT_CONFIG_PARAMETERS"); quoted != "" {
-		pairs, _ := shell.Split(quoted)
+		// Git writes a key with no value as 'key'=, and one with an empty value as 'key'=''.
+		pairs, _ := shell.Split(strings.ReplaceAll(quoted+" ", "'= ", "' "))
 		for _, pair := range pairs {
-			key, value, _ := strings.Cut(pair, "=")
-			all = append(all, Setting{Key(key), value})
+			all = append(all, ParseSetting(pair, "="))
 		}
 	}
 	return all
 }
 
+// parsedConfig is what decoding a file gave.
 type parsedConfig struct {
 	settings Config
 	err      error
@@ -216,30 +251,23 @@ func readConfigFile(path string) (Config, error) {
 	return parsed.settings, parsed.err
 }
 
-// DecodeConfig decodes one section at a time: go-git merges sections of one name, which would move them across an include.
+// DecodeConfig returns the settings in a file's text. It fails on some that git accepts, such as [old.subsections].
 func DecodeConfig(content []byte) (Config, error) {
 	var all Config
-	add := func(prefix string, options format.Options) {
-		for _, option := range options {
-			all = append(all, Setting{Key(prefix + "." + option.Key), option.Value})
+	err := gcfg.ReadWithCallback(bytes.NewReader(content), func(section, subsection, name, value string, hasNoValue bool) error {
+		if subsection != "" {
+			section += "." + subsection
 		}
-	}
-	for len(content) > 0 {
-		end := len(content)
-		if next := bytes.Index(content, []byte("\n[")); next >= 0 {
-			end = next + 1
+		if hasNoValue {
+			value = "true"
 		}
-		decoded := format.New()
-		if err := format.NewDecoder(bytes.NewReader(content[:end])).Decode(decoded); err != nil || len(decoded.Sections) > 1 {
-			return nil, errAskGit
+		if name != "" {
+			all = append(all, Setting{Key(section + "." + name), value})
 		}
-		for _, section := range decoded.Sections {
-			add(section.Name, section.Options)
-			for _, subsection := range section.Subsections {
-				add(section.Name+"."+subsection.Name, subsection.Options)
-			}
-		}
-		content = content[end:]
+		return nil
+	})
+	if err != nil {
+		return nil, errAskGit
 	}
 	return all, nil
 }

@@ -6,7 +6,7 @@ const (
 	gitWork  = 1500
 )
 
-// memory keeps the answers that a Repo has read. Callers must not change them.
+// memory keeps the answers that have been read. Callers must not change them.
 type memory struct {
 	answers map[question]answer
 	work    int
@@ -26,21 +26,21 @@ func (m *memory) TakeWork() int {
 	return work
 }
 
-func remember[T any](r *Repo, kind, about string, read func() (T, error)) (T, error) {
-	known, ok := r.answers[question{kind, about}]
+func remember[T any](m *memory, kind, about string, read func() (T, error)) (T, error) {
+	known, ok := m.answers[question{kind, about}]
 	if !ok {
 		known.value, known.err = read()
-		if r.answers == nil {
-			r.answers = map[question]answer{}
+		if m.answers == nil {
+			m.answers = map[question]answer{}
 		}
-		r.answers[question{kind, about}] = known
-		r.work += fileWork
+		m.answers[question{kind, about}] = known
+		m.work += fileWork
 	}
 	return known.value.(T), known.err
 }
 
-// fact is remember for what cannot fail.
-func fact[T any](r *Repo, kind, about string, read func() T) T {
-	value, _ := remember(r, kind, about, func() (T, error) { return read(), nil })
+// rememberSure is remember for what cannot fail.
+func rememberSure[T any](m *memory, kind, about string, read func() T) T {
+	value, _ := remember(m, kind, about, func() (T, error) { return read(), nil })
 	return value
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func (r *Repo) Resolve(name string) (string, error) {
 
 // Lookup returns one ref as it is stored.
 func (r *Repo) Lookup(name string) (Ref, error) {
-	return remember(r, "ref", name, func() (Ref, error) { return r.readRef(name) })
+	return remember(&r.memory, "ref", name, func() (Ref, error) { return r.readRef(name) })
 }
 
 func (r *Repo) readRef(name string) (Ref, error) {
@@ -86,11 +87,18 @@ func (r *Repo) readRef(name string) (Ref, error) {
 
 // List returns the full names of the refs below prefix, which ends in a slash, sorted.
 func (r *Repo) List(prefix string) ([]string, error) {
-	names, err := remember(r, "refs", prefix, func() ([]string, error) { return r.readList(prefix) })
+	names, err := remember(&r.memory, "refs", prefix, func() ([]string, error) { return r.readList(prefix, math.MaxInt) })
 	return slices.Clone(names), err
 }
 
-func (r *Repo) readList(prefix string) ([]string, error) {
+// LacksRefs reports whether there is certainly no ref below prefix.
+func (r *Repo) LacksRefs(prefix string) bool {
+	names, err := remember(&r.memory, "some refs", prefix, func() ([]string, error) { return r.readList(prefix, 1) })
+	return len(names) == 0 && err == nil
+}
+
+// readList may stop once it has enough names.
+func (r *Repo) readList(prefix string, enough int) ([]string, error) {
 	if r.usesReftable() {
 		refs, err := r.askForRefs(prefix)
 		r.work += len(refs) / 8
@@ -103,12 +111,14 @@ func (r *Repo) readList(prefix string) ([]string, error) {
 		}
 		if disk.Missing(err) {
 			return nil
+		} else if len(names) >= enough {
+			return fs.SkipAll
 		}
 		return err
 	})
 	err = errors.Join(err, r.scanPacked(prefix, func(name, _ string) bool {
-		names = append(names, name)
-		return true
+		names = append(names, strings.Clone(name))
+		return len(names) < enough
 	}))
 	slices.Sort(names)
 	return slices.Compact(names), err
@@ -128,7 +138,7 @@ func (r *Repo) askForRefs(pattern string) (map[string]Ref, error) {
 	if r.questions > maxRefQuestions {
 		pattern = "refs/"
 	}
-	return remember(r, "reftable", pattern, func() (map[string]Ref, error) {
+	return remember(&r.memory, "reftable", pattern, func() (map[string]Ref, error) {
 		output, err := r.git("", "for-each-ref", "--format=%(refname) %(objectname) %(symref)", pattern)
 		refs := map[string]Ref{}
 		for line := range strings.Lines(output) {

@@ -121,7 +121,7 @@ func (r *Repo) Main() *Repo {
 
 // Worktrees returns Main and every linked worktree, including those whose directory is gone.
 func (r *Repo) Worktrees() []*Repo {
-	return fact(r, "worktrees", "", r.readWorktrees)
+	return rememberSure(&r.memory, "worktrees", "", r.readWorktrees)
 }
 
 func (r *Repo) readWorktrees() []*Repo {
@@ -140,7 +140,9 @@ func (r *Repo) readWorktrees() []*Repo {
 }
 
 // Submodules returns the submodules that are checked out, without those nested in them.
-func (r *Repo) Submodules() []*Repo { return fact(r, "submodules", "", r.readSubmodules) }
+func (r *Repo) Submodules() []*Repo {
+	return rememberSure(&r.memory, "submodules", "", r.readSubmodules)
+}
 
 func (r *Repo) readSubmodules() []*Repo {
 	var all []*Repo

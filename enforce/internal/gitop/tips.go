@@ -1,0 +1,133 @@
+package gitop
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// This file follows where the line leaves each branch's tip, just far enough to tell when no commit can be lost.
+
+// What the line has done to a ref's tip. With none of these it is where the disk has it.
+const (
+	tipAdvanced  = "advanced"
+	tipRewritten = "rewritten"
+	// tipFirst is the first commit of the repository.
+	tipFirst = "first"
+	// tipCopied is followed by the branch whose tip it was set to.
+	tipCopied = "copied from "
+)
+
+func (c *call) tip(ref string) string { return c.fact(factTip, c.refKey(ref)) }
+
+// noteMove records what an operation does to a branch's tip.
+func (c *call) noteMove(branch, name string, forms []string) {
+	ref, tip := repo.Heads+branch, tipAdvanced
+	switch {
+	case branch == "":
+		return
+	case name == "reset", name == "rebase", slices.Contains(forms, "amend"):
+		tip = tipRewritten
+	case name == "commit" && slices.Contains(forms, "first"):
+		tip = tipFirst
+	case name == policy.Pull:
+		// What a sync adds is held by the remote.
+		tip = ""
+	case name != "commit" && name != "merge" && name != "cherry-pick" && name != "revert":
+		return
+	}
+	if branch == c.head().branch && !c.checkout().blind() {
+		c.createRef(ref)
+	}
+	if tip != "" {
+		c.setFact(factCopy, c.refKey(ref), "")
+	}
+	if before := c.tip(ref); tip != "" && (tip != tipAdvanced || before == "" || before == tipFirst) {
+		c.setFact(factTip, c.refKey(ref), tip)
+	}
+}
+
+// holdsOnlyFirstCommit reports that the repository has one ref, this branch, and one commit.
+func (c *call) holdsOnlyFirstCommit(branch string) bool {
+	ref, place := repo.Heads+branch, c.checkout()
+	if unknown.In(branch) || c.fact(factFetched, place.commonDir) != "" || !c.lacksRefs(repo.Remotes) || !slices.Equal(c.refsBelow("refs/"), []string{ref}) {
+		return false
+	}
+	return c.tip(ref) == tipFirst || c.tip(ref) == "" && c.mayRead() && place.refs.IsRoot(ref)
+}
+
+// noteCopy records that a ref is set to the tip of a branch, or with none, to some other commit.
+func (c *call) noteCopy(branch, ref string) {
+	c.setFact(factTip, c.refKey(ref), cmp.Or(when(branch != "", tipCopied+branch), tipRewritten))
+	if branch != "" {
+		c.setFact(factCopy, c.refKey(repo.Heads+branch), ref)
+	}
+}
+
+// returnsToUpstream reports that a revision is certainly the upstream of branch, and that going there loses no commit.
+func (c *call) returnsToUpstream(branch, revision string) bool {
+	revision = c.expand(revision)
+	if branch == "" || revision == "" || unknown.In(branch+revision) || strings.ContainsAny(revision, "~^") {
+		return false
+	}
+	remote, name := c.config().Upstream(branch)
+	upstream := c.config().Tracking(remote, name)
+	// A line must not make any branch that it likes the upstream first.
+	if upstream == "" || remote == "." || name != branch && c.editedConfig() {
+		return false
+	}
+	fetched := revision == "FETCH_HEAD" && name == branch && c.fetchedIntake(branch) == intake{remote: remote, syncs: true}
+	return (fetched || c.standsFor(revision, upstream)) && c.keptElsewhere(branch, upstream)
+}
+
+// keptElsewhere reports that the tip of branch is certainly reachable from another branch, local or remote.
+func (c *call) keptElsewhere(branch, upstream string) bool {
+	ref, refs := repo.Heads+branch, c.checkout().refs
+	if other := c.fact(factCopy, c.refKey(ref)); c.tip(other) == tipCopied+branch && c.fact(factRef, c.refKey(other)) != refDeleted {
+		return true
+	}
+	if c.tip(ref) != "" || refs == nil {
+		return c.tip(ref) == "" && c.checkout().cloned
+	}
+	id, err := refs.Resolve(ref)
+	if upstreamID, _ := refs.Resolve(upstream); id == "" || id == upstreamID && c.tip(upstream) == "" {
+		return err == nil
+	}
+	holders, _ := refs.BranchesHolding(id)
+	return slices.ContainsFunc(holders, func(other string) bool {
+		return other != ref && c.hasRef(other) == proc.Success && (c.tip(other) == "" || c.tip(other) == tipAdvanced)
+	})
+}
+
+// onDiskRevision returns a revision that git can resolve now, in place of one that the line has given its meaning.
+// The commits that the line makes are left out, since no branch on disk points at them.
+func (c *call) onDiskRevision(revision string) string {
+	revision = c.expand(revision)
+	name := revisionBase(revision)
+	rest := revision[len(name):]
+	if isHead(name) && c.fact(factHead, c.checkout().gitDir) != "" {
+		name = cmp.Or(c.head().branch, unknown.Text)
+	}
+	return cmp.Or(c.fact(factStart, c.refKey(repo.Heads+name)), name) + rest
+}
+
+// branchesWhere returns the branches that pass git's filters, such as --contains=X. Where git cannot be asked, any may.
+func (c *call) branchesWhere(filters ...string) []string {
+	place := c.checkout()
+	if place.refs == nil {
+		return c.branches()
+	}
+	if slices.ContainsFunc(filters, unknown.In) || !c.mayRead() {
+		return []string{unknown.Text}
+	}
+	found, err := place.refs.Branches(filters...)
+	if err != nil {
+		return []string{unknown.Text}
+	}
+	return slices.DeleteFunc(found, func(branch string) bool { return c.fact(factRef, c.refKey(repo.Heads+branch)) == refDeleted })
+}
