@@ -7,5 +7,5 @@ func (h *hook) commit() (change, error) {
 	if err != nil {
 		return change{}, err
 	}
-	return h.namedOr(h.commitByShape(), branch), nil
+	return h.namedOr(branch, h.commitByShape), nil
 }

@@ -38,60 +38,76 @@ func moves(operations []enforce.Operation, branch string) bool {
 	})
 }
 
-// namedOr returns the command's operations, and name too if they do not explain why branch moves.
-func (h *hook) namedOr(name, branch string) change {
+// namedOr returns the command's operations, and that of byShape too if they do not explain why branch moves.
+func (h *hook) namedOr(branch string, byShape func(branch string) enforce.Operation) change {
 	named, _ := h.named()
 	if moves(named, branch) {
 		return change{operations: named, branch: branch}
 	}
-	return change{operations: append(named, h.operation(name, branch))}
+	return change{operations: append(named, byShape(branch))}
 }
 
-// commitByShape names the maker of a commit from git's state alone. A revert looks like any commit.
-func (h *hook) commitByShape() string {
-	switch {
-	case h.rebasing():
-		return "rebase"
-	case h.inGitDir("MERGE_HEAD"):
-		return "merge"
-	case h.inGitDir("CHERRY_PICK_HEAD"):
-		return "cherry-pick"
+// plain returns the function that gives an operation with no form.
+func (h *hook) plain(name string) func(branch string) enforce.Operation {
+	return func(branch string) enforce.Operation { return h.operation(name, branch) }
+}
+
+// likened returns what the engine would make of another command that does the same to branch, if that is one of names.
+func (h *hook) likened(branch string, names []string, args ...string) (enforce.Operation, bool) {
+	for _, op := range h.guard.Git(append([]string{"git"}, args...)) {
+		if op.Branch == branch && slices.Contains(names, op.Name) {
+			return op, true
+		}
 	}
-	return "commit"
+	return enforce.Operation{}, false
+}
+
+// commitByShape names the maker of a commit from git's state alone. A revert that has not stopped looks like any commit.
+func (h *hook) commitByShape(branch string) enforce.Operation {
+	if h.rebasing() {
+		return h.syncOr("rebase", branch, h.stateFile("rebase-merge/onto"))
+	}
+	if op, ok := h.likened(branch, movers, "commit"); ok {
+		return op
+	}
+	return h.operation("commit", branch)
 }
 
 // updateByShape names an update that the command's arguments do not explain.
 func (h *hook) updateByShape(update refUpdate) enforce.Operation {
-	if h.command.is("receive-pack") {
-		return h.operation("push", update.branch, h.pushForms(update.from, update.to)...)
-	}
+	branch := update.branch
 	current, _ := h.checkout.Branch()
-	op := h.operation(h.nameByShape(update, update.branch == current), update.branch)
-	op.ByName = op.Name == "reset" && update.branch != current
-	return op
+	switch {
+	case h.command.is("receive-pack"):
+		return h.operation("push", branch, h.pushForms(headsPrefix+branch, update.from, update.to, false)...)
+	case h.refreshesMirror():
+		return h.operation("fetch", branch)
+	case update.to == "":
+		return h.resetByShape(update, branch != current)
+	}
+	switch sync := h.syncOr("", branch, update.to); {
+	case sync.Name != "" && h.isAncestor(update.from, update.to):
+		if branch != current {
+			sync.Name = "fetch"
+		}
+		return sync
+	case slices.Contains(h.stackedBranches(), branch):
+		return h.operation("rebase", branch)
+	case branch == current && (h.rebasing() || h.env.get("GIT_INDEX_FILE") != "" || h.isChild(update)):
+		return h.commitByShape(branch)
+	}
+	return h.resetByShape(update, branch != current)
 }
 
-func (h *hook) nameByShape(update refUpdate, checkedOut bool) string {
-	switch {
-	case h.refreshesMirror():
-		return "fetch"
-	case update.to == "":
-		return "reset"
-	case h.isUpstream(update.branch, update.to) && h.isAncestor(update.from, update.to):
-		if checkedOut {
-			return "pull"
-		}
-		return "fetch"
-	case slices.Contains(h.stackedBranches(), update.branch):
-		return "rebase"
-	case !checkedOut:
-		return "reset"
-	case h.rebasing() && h.isUpstream(update.branch, h.stateFile("rebase-merge/onto")):
-		return "pull"
-	case h.rebasing(), h.env.get("GIT_INDEX_FILE") != "", h.isChild(update):
-		return h.commitByShape()
+func (h *hook) resetByShape(update refUpdate, byName bool) enforce.Operation {
+	op := h.operation("reset", update.branch)
+	if update.to == "" {
+		op.Deletes = update.branch
+	} else if forced, ok := h.likened(update.branch, []string{"reset"}, "branch", "--force", "--", update.branch, update.to); ok {
+		op.Forms = forced.Forms
 	}
-	return "reset"
+	op.ByName = byName
+	return op
 }
 
 // refreshesMirror spots a plain fetch in a bare repository, whose branches may be its remote's.
@@ -105,12 +121,12 @@ func (h *hook) isChild(update refUpdate) bool {
 	return parent == update.from
 }
 
-// isUpstream reports whether revision is a name or the id of the remote branch that branch syncs with.
-func (h *hook) isUpstream(branch, revision string) bool {
-	upstream := h.checkout.Upstream(branch)
-	if upstream == "" || revision == "" {
-		return false
+// syncOr returns a sync if revision is a name or the id of a remote's branch of the same name, and else the named operation.
+func (h *hook) syncOr(name, branch, revision string) enforce.Operation {
+	if revision != "" && branch != "" {
+		if sync, ok := h.likened(branch, []string{"pull"}, "rebase", "--no-update-refs", "--", revision, branch); ok {
+			return sync
+		}
 	}
-	id, _ := h.checkout.Ref(upstream)
-	return slices.Contains([]string{id, upstream, strings.TrimPrefix(upstream, "refs/remotes/"), "@{u}", "@{upstream}"}, revision)
+	return h.operation(name, branch)
 }

@@ -7,79 +7,161 @@ import (
 	"github.com/branch-guard/branch-guard/enforce"
 )
 
-// push reads pre-push, whose input has a line for each ref that will change at the remote.
-func (h *hook) push() (change, error) {
-	current, err := h.checkout.Branch()
-	if err != nil {
-		return change{}, err
-	}
-	var named []enforce.Operation
-	if h.command.is("push") {
-		if h.command.Has("--dry-run") {
-			return change{}, nil
-		}
-		named, _ = h.named()
-	}
-	found := change{operations: h.mirrorDeletions()}
-	for _, line := range h.input {
-		newID, ref, oldID := line[0], line[1], line[2]
-		found.operations = append(found.operations, h.pushOf(ref, nonZero(oldID), nonZero(newID), current, named))
-	}
-	return found, nil
+const tagsPrefix = "refs/tags/"
+
+// pushTarget is what a push does to one ref, which is enough to find a line of pre-push among the command's operations.
+type pushTarget struct {
+	branch, tag string
+	deletes     bool
 }
 
-// mirrorDeletions returns the branches that a mirror push deletes, which git leaves out of the hook's input.
-func (h *hook) mirrorDeletions() []enforce.Operation {
-	remote, url := h.arg(0), h.arg(1)
-	if !h.command.Has("--mirror") {
-		if _, set := h.checkout.Config("remote." + remote + ".mirror"); !set {
-			return nil
-		}
-		if mirror, _ := h.git("config", "--type=bool", "remote."+remote+".mirror"); mirror == "false" {
-			return nil
+// pushReader turns the refs of one push into operations.
+type pushReader struct {
+	*hook
+	// base has what they all share. Like the engine, it puts anything but a branch on the checked-out one.
+	base enforce.Operation
+	// given holds the forms that the command's arguments show.
+	given map[pushTarget][]string
+}
+
+// push reads pre-push, whose arguments are the remote and its URL, and whose input has a line for each ref that will change there.
+func (h *hook) push() (change, error) {
+	current, err := h.checkout.Branch()
+	if err != nil || h.command.is("push") && h.command.Has("--dry-run") {
+		return change{}, err
+	}
+	p := pushReader{hook: h, base: h.operation("push", current), given: h.givenPushForms()}
+	p.base.Remote, _ = h.checkout.Remote(h.arg(0))
+	_, p.base.RemoteURL = h.checkout.Remote(h.arg(1))
+	operations := p.mirrorDeletions()
+	for _, line := range h.input {
+		newID, ref, oldID := line[0], line[1], line[2]
+		operations = append(operations, p.update(ref, nonZero(oldID), nonZero(newID)))
+	}
+	return change{operations: p.withFirst(operations)}, nil
+}
+
+// givenPushForms leaves out what the engine can only guess from tracking refs, since git tells the hook.
+func (h *hook) givenPushForms() map[pushTarget][]string {
+	if !h.command.is("push") {
+		return nil
+	}
+	named, _ := h.named()
+	given := make(map[pushTarget][]string, len(named))
+	for _, op := range named {
+		target := pushTarget{op.Branch, op.Tag, slices.Contains(op.Forms, "delete")}
+		// A ref that is named twice is forced if either refspec says so.
+		if !slices.Contains(given[target], "unleased") {
+			given[target] = slices.DeleteFunc(slices.Clone(op.Forms), func(form string) bool { return form == "create" || form == "first" })
 		}
 	}
-	listing, err := h.git("ls-remote", "--heads", "--", url)
+	return given
+}
+
+// at returns the push of a ref, as yet without forms.
+func (p pushReader) at(ref string) enforce.Operation {
+	op := p.base
+	if branch, ok := strings.CutPrefix(ref, headsPrefix); ok {
+		op.Branch = branch
+	} else if tag, ok := strings.CutPrefix(ref, tagsPrefix); ok {
+		op.Tag = tag
+	}
+	return op
+}
+
+// update returns the operation that moves ref from one id to another at the remote.
+func (p pushReader) update(ref, from, to string) enforce.Operation {
+	op := p.at(ref)
+	forms, given := p.given[pushTarget{op.Branch, op.Tag, to == ""}]
+	if !given && op.Tag != "" {
+		forms, given = p.given[pushTarget{op.Branch, "*", to == ""}]
+	}
+	if !given {
+		// A lease cannot be seen, but it holds exactly when the remote is where the tracking ref has it.
+		tracked, _ := p.checkout.Ref("refs/remotes/" + op.Remote + "/" + strings.TrimPrefix(ref, headsPrefix))
+		forms = p.pushForms(ref, from, to, tracked == from)
+	}
+	if op.Forms = forms; from == "" && to != "" && strings.HasPrefix(ref, headsPrefix) && !slices.Contains(forms, "force") {
+		op.Forms = slices.Concat([]string{"create"}, forms)
+	}
+	return op
+}
+
+// pushForms tells the forms of a push from its ids alone.
+func (h *hook) pushForms(ref, from, to string, leased bool) (forms []string) {
+	isTag := strings.HasPrefix(ref, tagsPrefix)
+	switch {
+	case to == "":
+		forms = []string{"delete"}
+	case from == "", !isTag && h.isAncestor(from, to):
+	case leased:
+		forms = []string{"force"}
+	default:
+		forms = []string{"force", "unleased"}
+	}
+	if isTag {
+		forms = append(forms, "tags")
+	}
+	return forms
+}
+
+// withFirst marks the branches that go to a remote which has none. That takes a second connection, so it asks only if the verdict depends on it.
+func (p pushReader) withFirst(operations []enforce.Operation) []enforce.Operation {
+	creates := func(op enforce.Operation) bool { return slices.Contains(op.Forms, "create") }
+	meetsBranch := func(line [3]string) bool { return strings.HasPrefix(line[1], headsPrefix) && nonZero(line[2]) != "" }
+	if !slices.ContainsFunc(operations, creates) || slices.ContainsFunc(p.input, meetsBranch) {
+		return operations
+	}
+	first := slices.Clone(operations)
+	for i, op := range first {
+		if creates(op) {
+			first[i].Forms = slices.Insert(slices.Clone(op.Forms), 1, "first")
+		}
+	}
+	if p.guard.Judge(first...).Effect == p.guard.Judge(operations...).Effect {
+		return operations
+	}
+	if branches, err := p.remoteRefs("--heads"); err != nil || len(branches) > 0 {
+		return operations
+	}
+	return first
+}
+
+// mirrorDeletions returns the branches and tags that a mirror push deletes, which git leaves out of the hook's input.
+func (p pushReader) mirrorDeletions() (deletions []enforce.Operation) {
+	if !p.mirrors() {
+		return nil
+	}
+	refs, err := p.remoteRefs("--heads", "--tags")
 	if err != nil {
-		return []enforce.Operation{h.operation("push", "*", "delete")}
+		refs = []string{headsPrefix + "*", tagsPrefix + "*"}
 	}
-	var deletions []enforce.Operation
-	local := h.checkout.Refs(headsPrefix)
-	for line := range strings.Lines(listing) {
-		_, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		branch, isBranch := strings.CutPrefix(ref, headsPrefix)
-		if _, kept := slices.BinarySearch(local, ref); isBranch && !kept {
-			deletions = append(deletions, h.operation("push", branch, "delete"))
+	local := p.checkout.Refs("refs/")
+	for _, ref := range refs {
+		if _, kept := slices.BinarySearch(local, ref); !kept {
+			op := p.at(ref)
+			op.Forms = append([]string{"force", "unleased"}, p.pushForms(ref, "", "", false)...)
+			deletions = append(deletions, op)
 		}
 	}
 	return deletions
 }
 
-// pushOf returns the operation that moves ref from one id to another at the remote.
-func (h *hook) pushOf(ref, from, to, current string, named []enforce.Operation) enforce.Operation {
-	branch, isBranch := strings.CutPrefix(ref, headsPrefix)
-	if !isBranch {
-		branch = current
+func (p pushReader) mirrors() bool {
+	key := "remote." + p.arg(0) + ".mirror"
+	if _, set := p.checkout.Config(key); !set || p.command.Has("--mirror") {
+		return p.command.Has("--mirror")
 	}
-	isTag := strings.HasPrefix(ref, "refs/tags/")
-	for _, op := range named {
-		if op.Name == "push" && op.Branch == branch && slices.Contains(op.Forms, "tags") == isTag && slices.Contains(op.Forms, "delete") == (to == "") {
-			return op
-		}
-	}
-	forms := h.pushForms(from, to)
-	if isTag {
-		forms = append(forms, "tags")
-	}
-	return h.operation("push", branch, forms...)
+	mirror, _ := p.git("config", "--type=bool", key)
+	return mirror != "false"
 }
 
-func (h *hook) pushForms(from, to string) []string {
-	switch {
-	case to == "":
-		return []string{"delete"}
-	case from != "" && !h.isAncestor(from, to):
-		return []string{"force"}
+// remoteRefs asks the remote for the full names of its refs of some kinds.
+func (p pushReader) remoteRefs(kinds ...string) (refs []string, err error) {
+	listing, err := p.git(slices.Concat([]string{"ls-remote", "--refs"}, kinds, []string{"--", p.arg(1)})...)
+	for line := range strings.Lines(listing) {
+		_, ref, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		refs = append(refs, ref)
 	}
-	return nil
+	return refs, err
 }

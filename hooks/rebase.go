@@ -20,10 +20,10 @@ func (h *hook) rebase() (change, error) {
 	if err != nil {
 		return change{}, err
 	}
-	if h.command.Name == "" && h.isUpstream(branch, h.arg(0)) {
-		return change{operations: []enforce.Operation{h.operation("pull", branch)}}, nil
+	if h.command.Name == "" {
+		return change{operations: []enforce.Operation{h.syncOr("rebase", branch, h.arg(0))}}, nil
 	}
-	return h.namedOr("rebase", branch), nil
+	return h.namedOr(branch, h.plain("rebase")), nil
 }
 
 func (h *hook) rebasing() bool {
@@ -64,8 +64,8 @@ func (h *hook) appliedRebase(branch string) enforce.Operation {
 	onto := append(git.Operands(), "@{u}")[0]
 	// A pull always gives --onto; from anyone else it may drop commits.
 	transplants := !h.command.is("pull") && git.Has("--onto")
-	if git.Name != "" && !transplants && h.isUpstream(branch, onto) {
-		return h.operation("pull", branch)
+	if git.Name != "" && !transplants {
+		return h.syncOr("rebase", branch, onto)
 	}
 	return h.operation("rebase", branch)
 }

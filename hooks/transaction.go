@@ -35,7 +35,7 @@ func (h *hook) transaction() (change, error) {
 		switch oldID, newID, ref := line[0], line[1], line[2]; {
 		case ref == origHead && h.aboutToMerge():
 			branch, err := h.checkout.Branch()
-			return h.namedOr("merge", branch), err
+			return h.namedOr(branch, h.plain("merge")), err
 		case strings.HasPrefix(ref, headsPrefix):
 			if update, moved := h.realUpdate(oldID, newID, ref); moved {
 				updates = append(updates, update)
@@ -104,7 +104,10 @@ func (h *hook) explain(updates []refUpdate) change {
 		switch {
 		case len(open) > 0 && update.from != "":
 			for _, op := range open {
-				op.Branch = update.branch
+				op.Branch, op.Deletes = update.branch, ""
+				if update.to == "" {
+					op.Deletes = update.branch
+				}
 				named = append(named, op)
 			}
 		case moves(explained, update.branch):
