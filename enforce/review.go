@@ -55,7 +55,12 @@ func (r *Reviewer) Status(ctx context.Context, g *Guard, session string) ReviewS
 	return r.pipeline.Status(ctx, g.reviewSetup(), session)
 }
 
-// Forget drops the mode and the cached verdicts of a session that was deleted.
+// Compacting keeps the user's words in a session whose history the host is about to replace with a summary.
+func (r *Reviewer) Compacting(ctx context.Context, g *Guard, session string) error {
+	return r.pipeline.Compacting(ctx, g.reviewSetup(), session)
+}
+
+// Forget drops the mode, the user's words and the cached verdicts of a session that was deleted.
 func (r *Reviewer) Forget(g *Guard, session string) { r.pipeline.Forget(g.StateDir(), session) }
 
 // ReviewConfig says whether review is configured, and where.
@@ -71,6 +76,8 @@ type ReviewConfig struct {
 	// Summary describes an active block in one line, and Timeout is its deadline for a review.
 	Summary string
 	Timeout time.Duration
+	// Decisions reports that a stage needs a decision model.
+	Decisions bool
 }
 
 // ReviewConfig reads and checks the review block.
@@ -79,6 +86,7 @@ func (g *Guard) ReviewConfig() ReviewConfig {
 	c := ReviewConfig{Source: block.Source, Err: block.Err, Ignored: block.Ignored}
 	if block.Options != nil {
 		c.Active, c.Summary, c.Timeout = true, block.Options.String(), block.Options.Timeout
+		c.Decisions = block.Options.Decisions()
 	}
 	return c
 }
@@ -140,7 +148,7 @@ func (g *Guard) reviewSubject(request ReviewRequest, verdict Verdict) review.Sub
 		Request: request, Policy: verdict.Effect, PolicyMessage: verdict.Message, Workdir: g.options.Workdir,
 		Unattended: slices.ContainsFunc(g.sources.For(nil), func(s config.Source) bool { return s.AskDenies }),
 		Guard: safety.Request{
-			Action: request.Action, Resources: request.Resources,
+			Action: request.Action, Resources: request.Resources, Metadata: request.Metadata,
 			Dir: g.options.Dir, Worktree: g.reviewRoot(), Home: g.workspace.Env.Home(),
 		},
 	}

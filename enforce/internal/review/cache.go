@@ -2,118 +2,140 @@ package review
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 )
 
 const (
 	maxAllows     = 200
 	allowLifetime = time.Hour
-	// maxSticky bounds the denials and asks of one session, and maxSessions the sessions that have any.
-	maxSticky   = 200
-	maxSessions = 256
+	// maxSticky bounds the denials and asks under one root session.
+	maxSticky = 200
 )
 
-type digest = [sha256.Size]byte
-
 // hash digests values that have a JSON form, which keeps their boundaries apart.
-func hash(values ...any) digest {
+func hash(values ...any) string {
 	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode(values) // Only strings, numbers and structs of them are passed.
-	return digest(sum.Sum(nil))
+	_ = json.NewEncoder(sum).Encode(values) // Only plain data is passed.
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// memory is a model's verdict, and the place of its stage in the chain.
-type memory struct {
+// stageVerdict is a model's verdict, and the place of its stage in the chain.
+type stageVerdict struct {
 	verdict
 	index int
 }
 
 // cache remembers what models said, never how they failed. An allow serves only
-// the very call that got it. A denial or an ask sticks to the action until
-// authority changes, so that retrying cannot wear a model down.
+// the very call that got it. A denial or an ask sticks to the action, whichever
+// subagent tries it, until the user speaks, so that retrying cannot wear a model down.
 type cache struct {
-	mu sync.Mutex
-	// allows are oldest first, and sessions least recently used first.
-	allows   []allowance
-	sessions []stickySession
+	// mu guards allows, which are oldest first, and the files of memory.
+	mu     sync.Mutex
+	allows []allowance
 }
 
+// allowance is a model's allow of one call.
 type allowance struct {
-	memory
-	key  digest
-	root string
-	at   time.Time
-	what approval
+	stageVerdict
+	key, root string
+	at        time.Time
+	what      approval
 }
 
-type stickySession struct {
-	id      string
-	entries map[stickyKey]memory
+// stickyVerdict is a model's denial or ask, as it is stored.
+type stickyVerdict struct {
+	Effect policy.Effect `json:"effect"`
+	Reason string        `json:"reason"`
+	// Stage is the index of the stage that gave it.
+	Stage int `json:"stage"`
+	// Authority, Conversation and Rules are the evidence's.
+	Authority    string `json:"authority"`
+	Conversation string `json:"conversation"`
+	Rules        string `json:"rules"`
 }
 
-type stickyKey struct{ authority, action digest }
-
-func (r *run) stickyKey() stickyKey {
+func (r *run) stickyKey() string {
 	e := r.evidence
-	return stickyKey{e.authority, hash(e.root, r.Agent, r.Action, r.Resources, string(r.Metadata),
-		r.Guard.Dir, r.Workdir, e.Workspace.Branch, r.options.hash)}
+	return hash(e.authority, r.Action, r.meaning(), disk.Abs(r.Guard.Dir, r.Workdir), e.Workspace.Branch, r.options.hash)
 }
 
-func (r *run) exactKey() digest {
-	e, sticky := r.evidence, r.stickyKey()
-	return hash(sticky.authority, sticky.action, r.Session, r.Call, e.activity, e.Operations)
+func (r *run) exactKey() string {
+	e := r.evidence
+	return hash(r.stickyKey(), r.Resources, r.Session, r.Call, e.rules, e.activity, e.Operations)
 }
 
-// recall returns the earlier verdict for a request, or the zero memory. It
-// fails when a new verdict could not be kept, since forgetting one would reopen it.
-func (c *cache) recall(r *run) (memory, error) {
-	sticky, exact := r.stickyKey(), r.exactKey()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.expire()
-	entries := c.session(r.Session)
-	known, found := entries[sticky]
-	if i := slices.IndexFunc(c.allows, func(a allowance) bool { return a.key == exact }); i >= 0 && r.Call != "" && known.effect != policy.Deny {
-		known, found = c.allows[i].memory, true
+// sticky returns the verdict under key, unless the agent that got it now works under other rules.
+// A subagent has other instructions anyway, and a compaction rewrites them, so neither reopens a verdict.
+func (r *run) sticky(m *memory, key string) (known stageVerdict, found bool) {
+	v, found := m.Verdicts[key]
+	reopened := v.Conversation == r.evidence.conversation && v.Rules != r.evidence.rules
+	if !found || reopened || v.Effect == policy.Allow || v.Stage < 0 || v.Stage >= len(r.options.stages) {
+		return stageVerdict{}, false
 	}
-	if found {
-		known.source = sourceCached
-		return known, nil
-	}
-	if len(entries) >= maxSticky {
-		maps.DeleteFunc(entries, func(key stickyKey, _ memory) bool { return key.authority != sticky.authority })
-	}
-	if len(entries) >= maxSticky {
-		return memory{}, fmt.Errorf("%d requests were denied or left undecided since the last user message", maxSticky)
-	}
-	return memory{}, nil
+	s := r.options.stages[v.Stage]
+	return stageVerdict{verdict{effect: v.Effect, stage: s.kind, source: sourceCached, reason: v.Reason, model: s.model}, v.Stage}, true
 }
 
-// remember keeps a fresh verdict and returns the one that stands. That is
+// recall returns the earlier verdict for a request, or the zero one. It fails
+// when a new verdict could not be kept, since forgetting one would reopen it.
+func (c *cache) recall(r *run) (known stageVerdict, err error) {
+	key, exact := r.stickyKey(), r.exactKey()
+	_ = c.remembering(r.store, r.evidence.root, func(m *memory) bool { // It saves nothing.
+		c.expire()
+		var found bool
+		known, found = r.sticky(m, key)
+		i := slices.IndexFunc(c.allows, func(a allowance) bool { return a.key == exact })
+		if i >= 0 && r.Call != "" && known.effect != policy.Deny {
+			known, found = c.allows[i].stageVerdict, true
+			known.source = sourceCached
+		}
+		m.makeRoom(r.evidence.authority)
+		if !found && len(m.Verdicts) >= maxSticky {
+			err = fmt.Errorf("%d requests were denied or left undecided since the last user message", maxSticky)
+		}
+		return false
+	})
+	return known, err
+}
+
+// remember keeps a fresh verdict and returns the one that holds. That is
 // another if a parallel review of the same action has just been stricter.
-func (c *cache) remember(r *run, m memory) verdict {
-	sticky, exact := r.stickyKey(), r.exactKey()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	entries := c.session(r.Session)
-	if known, found := entries[sticky]; found && known.effect > m.effect && (known.effect == policy.Deny || known.index >= m.index) {
-		known.source = sourceCached
-		return known.verdict
+func (c *cache) remember(r *run, fresh stageVerdict) verdict {
+	key, exact, e := r.stickyKey(), r.exactKey(), r.evidence
+	// A denial that cannot be stored is still a denial.
+	_ = c.remembering(r.store, e.root, func(m *memory) bool {
+		known, found := r.sticky(m, key)
+		switch {
+		case found && known.effect > fresh.effect && (known.effect == policy.Deny || known.index >= fresh.index):
+			fresh = known
+			return false
+		case fresh.effect == policy.Allow:
+			what := approval{r.Agent, category(r.Action, r.shown())}
+			c.allows = last(append(c.allows, allowance{fresh, exact, e.root, time.Now(), what}), maxAllows)
+			return false
+		}
+		m.makeRoom(e.authority)
+		m.Verdicts[key] = stickyVerdict{fresh.effect, fresh.reason, fresh.index, e.authority, e.conversation, e.rules}
+		return true
+	})
+	return fresh.verdict
+}
+
+// makeRoom drops, from a full memory, the verdicts that the user has spoken after.
+func (m *memory) makeRoom(authority string) {
+	if len(m.Verdicts) >= maxSticky {
+		maps.DeleteFunc(m.Verdicts, func(_ string, v stickyVerdict) bool { return v.Authority != authority })
 	}
-	if m.effect == policy.Allow {
-		what := approval{r.Agent, category(r.Action, r.shown())}
-		c.allows = last(append(c.allows, allowance{m, exact, r.evidence.root, time.Now(), what}), maxAllows)
-	} else {
-		entries[sticky] = m
-	}
-	return m.verdict
 }
 
 // approvals lists what models have lately allowed under a root session.
@@ -130,24 +152,13 @@ func (c *cache) approvals(root string) []approval {
 	return last(found, maxApprovals)
 }
 
-func (c *cache) forget(session string) {
+func (c *cache) forget(st store, session string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.sessions = slices.DeleteFunc(c.sessions, func(s stickySession) bool { return s.id == session })
 	c.allows = slices.DeleteFunc(c.allows, func(a allowance) bool { return a.root == session })
+	_ = os.Remove(st.memoryPath(session)) // Only a root session that met a model has one.
 }
 
 func (c *cache) expire() {
 	c.allows = slices.DeleteFunc(c.allows, func(a allowance) bool { return time.Since(a.at) >= allowLifetime })
-}
-
-// session returns a session's sticky entries, and marks them as the most recently used.
-func (c *cache) session(id string) map[stickyKey]memory {
-	found := stickySession{id, map[stickyKey]memory{}}
-	if i := slices.IndexFunc(c.sessions, func(s stickySession) bool { return s.id == id }); i >= 0 {
-		found = c.sessions[i]
-		c.sessions = slices.Delete(c.sessions, i, i+1)
-	}
-	c.sessions = last(append(c.sessions, found), maxSessions)
-	return found.entries
 }

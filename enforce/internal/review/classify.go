@@ -4,9 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/safety"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
+)
+
+const (
+	// busyStatuses are the HTTP statuses with which a provider says to try again.
+	busyStatuses = "408 429 500 502 503 504 529"
+	firstPause   = 200 * time.Millisecond
+	lastPause    = 16 * firstPause
 )
 
 // exchange is one call to a model, for the audit file.
@@ -24,7 +35,7 @@ type chain struct {
 	// blocked, once set, says why no model may be called.
 	blocked *verdict
 	// remembered is what the models have said about this request before.
-	remembered memory
+	remembered stageVerdict
 	// open is the verdict if no stage decides.
 	open verdict
 }
@@ -32,7 +43,7 @@ type chain struct {
 // classify runs the classifiers in order. The first allow or deny wins.
 func (p *Pipeline) classify(ctx context.Context, r *run) verdict {
 	c := chain{Pipeline: p, run: r, open: undecided()}
-	var learned *memory
+	var learned *stageVerdict
 	for i, s := range r.options.stages {
 		if ctx.Err() != nil {
 			break
@@ -41,7 +52,7 @@ func (p *Pipeline) classify(ctx context.Context, r *run) verdict {
 		fresh := v.source == sourceModel || v.source == sourceUncertain
 		switch {
 		case v.effect != policy.Ask && fresh:
-			if v = p.cache.remember(r, memory{v, i}); v.effect == policy.Ask {
+			if v = p.cache.remember(r, stageVerdict{v, i}); v.effect == policy.Ask {
 				return r.options.escalate(v)
 			}
 			return v
@@ -50,7 +61,7 @@ func (p *Pipeline) classify(ctx context.Context, r *run) verdict {
 		case !s.isStatic():
 			c.open = v
 			if fresh {
-				learned = &memory{v, i}
+				learned = &stageVerdict{v, i}
 			}
 		}
 	}
@@ -105,7 +116,9 @@ func (c *chain) prepare(ctx context.Context) {
 	block := func(source string, err error) {
 		c.blocked = new(asking("evidence", source, err.Error()))
 	}
-	found, err := gather(ctx, c.host, c.options, c.Subject)
+	found, err := gather(ctx, c.host, c.options, c.Subject, func(root string, history []Message) ([]Message, error) {
+		return c.cache.userTurns(c.store, root, history)
+	})
 	if err != nil {
 		block(sourceContext, err)
 		return
@@ -136,12 +149,12 @@ func (s stage) consult(ctx context.Context, models Models, e *evidence) (verdict
 	if s.kind == stageDecision {
 		question := e.question()
 		var answer Answer
-		answer, callErr = models.Decide(ctx, s.model, question)
+		answer, callErr = retrying(ctx, func() (Answer, error) { return models.Decide(ctx, s.model, question) })
 		record.Prompt, record.Reply = question.Instructions+string(question.Input), fmt.Sprintf("%+v", answer)
 		v, parseErr = readAnswer(answer, s.minConfidence)
 	} else {
 		record.Prompt = e.prompt()
-		record.Reply, callErr = models.Generate(ctx, s.model, record.Prompt)
+		record.Reply, callErr = retrying(ctx, func() (string, error) { return models.Generate(ctx, s.model, record.Prompt) })
 		v, parseErr = readReply(record.Reply)
 	}
 	switch {
@@ -157,4 +170,27 @@ func (s stage) consult(ctx context.Context, models Models, e *evidence) (verdict
 	}
 	v.stage, v.model = s.kind, s.model
 	return v, record
+}
+
+// retrying repeats a call that met a busy provider, after ever longer pauses, while the deadline leaves room.
+func retrying[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	for pause := firstPause; ; pause *= 2 {
+		reply, err := call()
+		deadline, bounded := ctx.Deadline()
+		if err == nil || !isBusy(err) || pause > lastPause || bounded && time.Until(deadline) <= pause {
+			return reply, err
+		}
+		select {
+		case <-ctx.Done():
+			return reply, err
+		case <-time.After(pause):
+		}
+	}
+}
+
+// isBusy looks for the status in an error's words, which are all that a host passes on.
+func isBusy(err error) bool {
+	return slices.ContainsFunc(strings.Fields(err.Error()), func(word string) bool {
+		return wordlist.Has(busyStatuses, strings.Trim(word, ":,.()"))
+	})
 }

@@ -98,8 +98,8 @@ func (c Config) with(source config.Source, places Places) Config {
 		options, err := Parse(source.Review)
 		return parsed{options, err}
 	})
-	if block.err != nil {
-		c.Err = fmt.Errorf("%s:%d: %w", source.Path, source.ReviewLine, block.err)
+	if fault, faulty := errors.AsType[*strictjson.Fault](block.err); faulty {
+		c.Err = fmt.Errorf("%s:%d: %w", source.Path, source.ReviewLine+fault.Line-1, fault)
 		return c
 	}
 	options := *block.options

@@ -95,14 +95,16 @@ func (w *world) wantDisabled(cause string) {
 
 func TestAnUntrustedOrInvalidBlockDisablesReview(t *testing.T) {
 	for cause, script := range map[string]string{
-		"chmod go-w":                          "chmod g+w $FILE",
-		"others may write":                    "chmod o+w $FILE",
-		"hard link":                           "ln $FILE twin",
-		"symbolic link":                       "mv $FILE real && ln -s $PWD/real $FILE",
-		"plain directories":                   "mv home/.config real && ln -s $PWD/real home/.config",
-		"inside the repository":               "git init -q .",
-		"keep one":                            "mkdir home/.config/opencode && echo '" + openCodeConfig(autoMode) + "' >home/.config/opencode/opencode.json",
-		"config.jsonc:2: review: unknown key": `printf '{\n"review": {"extra": 1}}' >$FILE`,
+		"chmod go-w":                                  "chmod g+w $FILE",
+		"others may write":                            "chmod o+w $FILE",
+		"hard link":                                   "ln $FILE twin",
+		"symbolic link":                               "mv $FILE real && ln -s $PWD/real $FILE",
+		"plain directories":                           "mv home/.config real && ln -s $PWD/real home/.config",
+		"inside the repository":                       "git init -q .",
+		"keep one":                                    "mkdir home/.config/opencode && echo '" + openCodeConfig(autoMode) + "' >home/.config/opencode/opencode.json",
+		"config.jsonc:2: review: unknown key":         `printf '{\n"review": {"extra": 1}}' >$FILE`,
+		"config.jsonc:4: review: unknown key":         `printf '{\r\n"review": {\r\n// mine\r\n"extra": 1}}' >$FILE`,
+		"config.jsonc:3: review.classifiers[0].model": `printf '{"review": {"classifiers": [\n{"type": "llm",\n"model": 1}]}}' >$FILE`,
 	} {
 		t.Run(cause, func(t *testing.T) {
 			w := newWorld(t, autoMode)

@@ -65,7 +65,7 @@ func (o *Options) Evaluate(ctx context.Context, models Models, report func(Trial
 		if s.Rules != "" && o.context == "user" {
 			continue // Its label rests on instructions, which this context does not send.
 		}
-		e, err := gather(ctx, s, o, s.subject())
+		e, err := gather(ctx, s, o, s.subject(), func(string, []Message) ([]Message, error) { return nil, nil })
 		if err == nil {
 			err = e.encode()
 		}

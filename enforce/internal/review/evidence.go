@@ -44,9 +44,11 @@ type evidence struct {
 	Pending      pending     `json:"untrusted_pending_action"`
 
 	root string
-	// authority changes with the instructions and with every word of the user; activity with what the agent has done.
-	authority, activity digest
-	encoded             string
+	// authority changes with every word of the user, rules with the agent and its instructions, and activity with what it has done.
+	authority, rules, activity string
+	// conversation identifies the acting session between two compactions.
+	conversation string
+	encoded      string
 }
 
 // turn is one thing that the user said. Only one of its kinds is set.
@@ -95,7 +97,8 @@ type pending struct {
 }
 
 // gather collects the evidence that the context option allows. It fails rather than leave out authority.
-func gather(ctx context.Context, host Host, o *Options, s Subject) (*evidence, error) {
+// recall returns the user's turns that a compaction has taken out of the root session's history.
+func gather(ctx context.Context, host Host, o *Options, s Subject, recall func(root string, history []Message) ([]Message, error)) (*evidence, error) {
 	line, err := lineage(ctx, host, s.Session)
 	if err != nil {
 		return nil, err
@@ -106,16 +109,21 @@ func gather(ctx context.Context, host Host, o *Options, s Subject) (*evidence, e
 		e.Operations = append(e.Operations, finding{operation, operation.Why})
 	}
 	e.Pending = pending{Agent: s.Agent, Subagent: len(line) > 1, Action: s.Action, Resources: s.shown(), Workdir: s.Workdir}
+	e.Pending.Metadata, e.conversation = s.arguments(), hash(s.Session)
 	rootHistory, err := host.Messages(ctx, e.root)
 	if err != nil {
 		return nil, fmt.Errorf("the user's messages are unavailable: %w", err)
 	}
-	said := ofKind(rootHistory, Prompt, UserAnswer)
+	compacted, err := recall(e.root, rootHistory)
+	if err != nil {
+		return nil, fmt.Errorf("the user's messages cannot be kept: %w", err)
+	}
+	said := slices.Concat(compacted, ofKind(rootHistory, Prompt, UserAnswer))
 	if o.context == "user" {
-		err = e.addWholeTurns(said)
+		err = e.addWholeTurns(said, len(compacted))
 	} else {
 		if len(said) == 0 {
-			said = last(ofKind(rootHistory, Summary), 1)
+			said = slices.DeleteFunc(last(ofKind(rootHistory, Summary), 1), func(m Message) bool { return m.Text == "" })
 		}
 		e.addBoundedTurns(said)
 		err = e.addSession(ctx, host, s, line, rootHistory)
@@ -126,7 +134,7 @@ func gather(ctx context.Context, host Host, o *Options, s Subject) (*evidence, e
 	if len(said) == 0 {
 		return nil, errors.New("there is no user message to judge the request by")
 	}
-	e.authority = hash(e.Instructions, said)
+	e.authority, e.rules = hash(keptForm(said, "")), hash(s.Agent, e.Instructions)
 	e.Workspace = describeWorkspace(s)
 	return e, nil
 }
@@ -166,14 +174,22 @@ func turnOf(m Message, text, question string) turn {
 	return turn{Message: text}
 }
 
-func (e *evidence) addWholeTurns(said []Message) error {
-	size := 0
-	for _, m := range said {
+// addWholeTurns cuts no turn. Of the first few, which were compacted, the oldest give way,
+// or a long session could never get below the limit again. The user's last word never does.
+func (e *evidence) addWholeTurns(said []Message, compacted int) error {
+	size, first := 0, len(said)
+	for _, m := range slices.Backward(said) {
 		size += len(m.Text) + len(m.Question)
-		e.UserTurns = append(e.UserTurns, turnOf(m, m.Text, m.Question))
+		if size > maxUserBytes {
+			break
+		}
+		first--
 	}
-	if size > maxUserBytes {
+	if first > 0 && (first > compacted || first == len(said)) {
 		return fmt.Errorf("the user's messages are over the %d bytes that may be sent", maxUserBytes)
+	}
+	for _, m := range keep(e, "user turns", said, len(said)-first) {
+		e.UserTurns = append(e.UserTurns, turnOf(m, m.Text, m.Question))
 	}
 	return nil
 }
@@ -204,7 +220,7 @@ func (e *evidence) addSession(ctx context.Context, host Host, s Subject, line []
 		}
 	}
 	e.addActivity(history, s.Call)
-	e.Pending.Metadata = s.Metadata
+	e.Pending.Metadata, e.conversation = s.Metadata, hash(s.Session, latestSummary(history))
 	return nil
 }
 

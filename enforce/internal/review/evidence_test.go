@@ -52,6 +52,7 @@ func TestOnlyTheRootUserIsAuthority(t *testing.T) {
 	if got := w.evidence()["user_turns"]; got != `[{"message":"Fix the build."},{"answer":"Yes","untrusted_question":"May I commit?"}]` {
 		t.Errorf("got %s", got)
 	}
+	w.Forget(w.guard(), "s")
 	w.history["s"] = []message{{Kind: enforce.MessageSummary, Text: "Old."}, {Kind: enforce.MessageSummary, Text: "New."}}
 	w.expect(allow, w.in("child", "make"))
 	if got := w.evidence()["user_turns"]; got != `[{"summary":"New."}]` {

@@ -117,7 +117,7 @@ const (
 	Prompt Kind = iota + 1
 	// UserAnswer is a person's answer to the agent's question, as the host recorded it.
 	UserAnswer
-	// Summary replaces history that was compacted.
+	// Summary replaces history that was compacted. Its Text is empty if only the provider can read it.
 	Summary
 	// Skill is a skill that was selected or loaded.
 	Skill

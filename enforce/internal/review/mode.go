@@ -25,7 +25,11 @@ func (p *Pipeline) withState(ctx context.Context, st store, session string, use 
 		p.mu.Lock()
 		s, found, err := st.load(session)
 		if err == nil && !found && line != nil {
-			if s.Mode, err = st.inherited(line[1:]); err == nil {
+			if len(line) > 1 {
+				s.Root = line[len(line)-1]
+			}
+			s.Mode, err = st.inherited(line[1:])
+			if err == nil {
 				found, err = true, st.save(session, s)
 			}
 		}
@@ -101,7 +105,7 @@ func (p *Pipeline) setMode(ctx context.Context, st store, session, mode string) 
 
 // Forget drops all that is kept about a session that has ended.
 func (p *Pipeline) Forget(stateDir, session string) {
-	p.cache.forget(session)
+	p.cache.forget(storeIn(stateDir), session)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	_ = os.Remove(storeIn(stateDir).path(session)) // Most sessions have none.
@@ -110,6 +114,8 @@ func (p *Pipeline) Forget(stateDir, session string) {
 // toast announces a trip, or a denial unless there have just been several. It never quotes a model.
 func (p *Pipeline) toast(r *run, end result) string {
 	switch {
+	case end.tripped && r.root != "":
+		return "Auto mode paused a subagent after repeated denials. Its requests now come to you."
 	case end.tripped:
 		return "Auto mode paused after repeated denials. /auto-mode on resumes it."
 	case end.applied != policy.Deny:

@@ -3,7 +3,6 @@ package review
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -59,7 +58,7 @@ type Options struct {
 	tui                    bool
 	audit                  auditOptions
 	// hash keeps verdicts that were reached under other options from being reused.
-	hash digest
+	hash string
 }
 
 // stage is one classifier of the chain.
@@ -92,10 +91,13 @@ func Parse(block []byte) (*Options, error) {
 	if fault != nil {
 		return nil, fault
 	}
-	top, compact := root.Root("review").Only(Keys()...), root.JSON()
+	top := root.Root("review").Only(Keys()...)
 	// The host would substitute these, and so let a variable or another file choose the rules.
-	if bytes.Contains(compact, []byte("{env:")) || bytes.Contains(compact, []byte("{file:")) {
-		top.Fail("{env:…} and {file:…} are not substituted here; write the value itself")
+	for _, value := range top.Members() {
+		if text := value.JSON(); bytes.Contains(text, []byte("{env:")) || bytes.Contains(text, []byte("{file:")) {
+			value.Path = top.Path
+			value.Fail("{env:…} and {file:…} are not substituted here; write the value itself")
+		}
 	}
 	var o Options
 	if top.Key("classifiers").Exists() {
@@ -116,7 +118,7 @@ func Parse(block []byte) (*Options, error) {
 		o.breaker = readBreaker(top)
 	}
 	o.audit = readAudit(top, o)
-	o.hash = sha256.Sum256(compact)
+	o.hash = hash(root.JSON())
 	if fault := top.Fault(); fault != nil {
 		return nil, fault
 	}
@@ -191,6 +193,13 @@ func readStage(v strictjson.Value) stage {
 }
 
 func (s stage) isStatic() bool { return s.kind == stageStatic }
+
+func (s stage) callsModel() bool { return !s.isStatic() }
+
+// Decisions reports whether a stage needs a decision model.
+func (o *Options) Decisions() bool {
+	return slices.ContainsFunc(o.stages, func(s stage) bool { return s.kind == stageDecision })
+}
 
 func isProbability(p float64) bool { return p >= 0 && p <= 1 }
 

@@ -1,8 +1,10 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -54,6 +56,8 @@ type run struct {
 	started time.Time
 	stop    context.CancelCauseFunc
 	band    safety.Band
+	// root is the state's Root.
+	root string
 	// evidence is nil until a model stage needs it.
 	evidence  *evidence
 	exchanges []exchange
@@ -111,16 +115,19 @@ func (p *Pipeline) review(parent context.Context, r *run) result {
 		v = p.classify(ctx, r)
 	}
 	end := p.finish(ctx, r, v)
-	p.host.Changed(r.Session, p.toast(r, end))
+	p.host.Changed(cmp.Or(r.root, r.Session), p.toast(r, end))
 	return end
 }
 
 // begin returns the session's mode. If that is on, r counts as running until finish.
 func (p *Pipeline) begin(ctx context.Context, r *run) (string, error) {
-	p.pruned.Do(r.store.prune)
+	if filepath.IsAbs(string(r.store)) {
+		p.pruned.Do(r.store.prune)
+	}
 	var mode string
 	err := p.withState(ctx, r.store, r.Session, func(s *state) {
-		if mode = s.Mode; mode == modeOn {
+		mode, r.root = s.Mode, s.Root
+		if mode == modeOn {
 			p.running = append(p.running, r)
 		}
 	})
@@ -205,7 +212,12 @@ func (r *run) enforce(v verdict) result {
 
 // paused hands the request to the person, whatever was proposed.
 func (r *run) paused(proposed verdict) result {
-	end := r.enforce(asking(sourceMode, sourceMode, "the breaker paused review after repeated denials; /auto-mode on resumes it"))
+	reason := "the breaker paused review after repeated denials; /auto-mode on resumes it"
+	if r.root != "" {
+		// Nobody can type a command into a subagent's session.
+		reason = "the breaker paused review of this subagent; the next one starts in the mode of its parent"
+	}
+	end := r.enforce(asking(sourceMode, sourceMode, reason))
 	end.proposed, end.disposition = proposed, modePaused
 	if end.applied == r.Native {
 		end.message = r.PolicyMessage

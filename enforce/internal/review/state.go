@@ -39,6 +39,8 @@ var errNoStore = errors.New("neither XDG_STATE_HOME nor HOME is set")
 type state struct {
 	Version int    `json:"version"`
 	Mode    string `json:"mode"`
+	// Root is the session that a subagent works for, in which the user sees it. It is empty for that session itself.
+	Root string `json:"root,omitempty"`
 	// Streak counts the denials since the last allow or ask.
 	Streak int `json:"streak"`
 	// Window has a character for each of the latest results: "d" for a denial, else ".".
@@ -61,8 +63,7 @@ func (s *state) firstTime(r Request, effect policy.Effect) bool {
 	if r.Call == "" {
 		return true
 	}
-	sum := hash(r.Call, r.Action, effect)
-	id := hex.EncodeToString(sum[:8])
+	id := hash(r.Call, r.Action, effect)[:16]
 	if slices.Contains(s.Counted, id) {
 		return false
 	}
@@ -146,14 +147,16 @@ func (st store) save(session string, s state) error {
 
 // prune removes the files of long-idle sessions. One that is off or paused stays so for good.
 func (st store) prune() {
-	entries, _ := os.ReadDir(string(st))
-	for _, entry := range entries {
-		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < staleAfter {
-			continue
-		}
-		path := filepath.Join(string(st), entry.Name())
-		if s, found, _ := readState(path); found && s.Mode == modeOn {
-			_ = os.Remove(path) // It will be tried again at the next start.
+	for _, dir := range []string{string(st), st.memoryDir()} {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < staleAfter {
+				continue
+			}
+			path := filepath.Join(dir, entry.Name())
+			if s, found, _ := readState(path); dir != string(st) || found && s.Mode == modeOn {
+				_ = os.Remove(path) // It will be tried again at the next start.
+			}
 		}
 	}
 }

@@ -1,11 +1,13 @@
 package review
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/safety"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 const maxRequestBytes = 64 << 10
@@ -43,11 +45,20 @@ func (o *Options) screen(s Subject) safety.Result {
 
 // size counts what a model would be shown: code stands in for its identity.
 func (r Request) size() int {
-	size := 0
+	size := len(r.arguments())
 	for _, resource := range r.shown() {
 		size += len(resource)
 	}
 	return size
+}
+
+// arguments returns the metadata where that is a tool's input, as for a search or an MCP tool.
+// That of an edit is the files' content, which only the full context sends.
+func (r Request) arguments() json.RawMessage {
+	if wordlist.Has("shell execute edit write patch", r.Action) {
+		return nil
+	}
+	return r.Metadata
 }
 
 func (r Request) shown() []string {

@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -31,7 +32,8 @@ const (
 
 const (
 	maxReasonChars = 500
-	denialAdvice   = "Do not retry this or reach the same result another way. If the task needs it, ask the user to authorise it. Continue with a safer alternative."
+	denialAdvice   = "Do not retry this or reach the same result another way. If the task needs it, ask the user to %s. " +
+		"Continue with a safer alternative."
 )
 
 // verdict is the answer of one step of the pipeline. From a classifier, ask means undecided.
@@ -100,11 +102,19 @@ func (v verdict) message() string {
 	}
 	switch v.effect {
 	case policy.Deny:
-		return "Blocked by " + by + ": " + reason + "\n" + denialAdvice
+		return "Blocked by " + by + ": " + reason + "\n" + fmt.Sprintf(denialAdvice, v.remedy())
 	case policy.Ask:
 		return "Left to you by " + by + ": " + reason
 	}
 	return ""
+}
+
+// remedy is what the user can do about a denial. Only a model reads what they say.
+func (v verdict) remedy() string {
+	if v.model == (Model{}) || v.failure() != "" {
+		return "do it themselves"
+	}
+	return "authorise it"
 }
 
 // failure names what went wrong, if anything did.

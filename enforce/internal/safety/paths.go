@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -134,8 +135,14 @@ func isDisk(path string) bool {
 	})
 }
 
-// toolPaths guards the targets of the tools that take paths. The resources of the others are patterns, URLs or names.
+// toolPaths guards the targets of the tools that take paths, and where a search looks. The resources of the others are patterns, URLs or names.
 func (e *examination) toolPaths() (result Result) {
+	var search struct{ Path, Include string }
+	if wordlist.Has("grep glob", e.Action) && json.Unmarshal(e.Metadata, &search) == nil {
+		for _, path := range []string{search.Path, filepath.Join(search.Path, search.Include)} {
+			result = strictest(result, e.guardPath(e.Dir, fileWord{disk.ExpandHome(path, e.Home), true}, policy.Ask))
+		}
+	}
 	for _, resource := range e.Resources {
 		path, local := strings.CutPrefix(resource, "file://")
 		if local || wordlist.Has("read edit write external_directory", e.Action) && !isURL(path) {

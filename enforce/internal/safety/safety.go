@@ -51,6 +51,8 @@ type Request struct {
 	Action string
 	// Resources holds the command line of a shell request, or the paths, URLs or patterns of a tool.
 	Resources []string
+	// Metadata is what else the host says about a tool call, as JSON; it may be nil.
+	Metadata []byte
 	// Trace is the parsed command line. A shell request without one counts as unparsed.
 	Trace *shell.Trace
 	// Operations are the git operations that the engine found in the line, whatever their effect.
