@@ -86,7 +86,7 @@ func (s *server) evaluate(ctx context.Context, r request) (answer, error) {
 		reply.Granted = isNew && call.Secret != ""
 		return isNew
 	}
-	outcome := g.Answer(ctx, enforce.RequestOf(call.Review), call)
+	outcome := g.Answer(ctx, policyRequest(call.Review, r.Tool), call)
 	reply.Effect, reply.Message = outcome.Effect, outcome.Message
 	if outcome.Effect == enforce.Ask && call.Review.Code != "" {
 		reply.Message = strings.TrimPrefix(reply.Message+"\n"+listing(call.Review.Code), "\n")

@@ -9,9 +9,9 @@ import (
 
 // hostMessage is an item of a session's history, as relay/host.js trims it.
 type hostMessage struct {
-	Type, ID, Name, Text, Summary string
-	Skills                        []struct{ Name, Text string }
-	Tools                         []hostTool
+	Type, ID, Name, Text, Summary, Status string
+	Skills                                []struct{ Name, Text string }
+	Tools                                 []hostTool
 }
 
 // hostTool is a tool call. Its input is whatever the agent wrote, so it may have any shape.
@@ -37,7 +37,7 @@ func history(messages []hostMessage) (kept []enforce.ReviewMessage) {
 		case "skill":
 			kept = append(kept, enforce.ReviewMessage{Kind: enforce.MessageSkill, ID: m.ID, Name: m.Name, Text: m.Text})
 		case "compaction":
-			if m.Summary != "" {
+			if m.Summary != "" || m.Status == "completed" {
 				kept = append(kept, enforce.ReviewMessage{Kind: enforce.MessageSummary, ID: m.ID, Text: m.Summary})
 			}
 		case "assistant":
@@ -81,25 +81,18 @@ func toolHistory(id string, tool hostTool) []enforce.ReviewMessage {
 }
 
 // systemPart is one part of an agent's system prompt.
-type systemPart struct {
-	Text     string
-	Metadata struct {
-		Experimental struct {
-			Instructions []struct{ Key, Text string }
-		}
-	}
-}
+type systemPart struct{ Text string }
 
 // instructions joins a system prompt. It leaves out today's date, which would lift every sticky denial at midnight.
+// The line is found by its words, since OpenCode 2.1 does not say which source a text is from.
 func instructions(parts []systemPart) string {
-	var texts []string
+	var text strings.Builder
 	for _, part := range parts {
-		for _, source := range part.Metadata.Experimental.Instructions {
-			if source.Key == "core/date" {
-				part.Text = strings.Replace(part.Text, source.Text, "", 1)
+		for line := range strings.Lines(part.Text + "\n\n") {
+			if !strings.HasPrefix(line, "Today's date: ") {
+				text.WriteString(line)
 			}
 		}
-		texts = append(texts, part.Text)
 	}
-	return strings.Join(texts, "\n\n")
+	return strings.TrimSpace(text.String())
 }

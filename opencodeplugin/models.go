@@ -24,7 +24,11 @@ func Models(program, dir string, env []string) enforce.ReviewModels {
 		if err != nil {
 			return err
 		}
-		route := "/api/experimental/generate/" + map[string]string{"generate": "text", "decide": "decisions"}[method]
+		// Only releases from 2.2 on have this route's other name, /text.
+		route := "/api/experimental/generate"
+		if method == "decide" {
+			route += "/decisions"
+		}
 		cmd := exec.CommandContext(ctx, program, "api", "--standalone", "POST", route, "--data", string(body))
 		var complaint bytes.Buffer
 		cmd.Dir, cmd.Env, cmd.Stderr = dir, env, &complaint

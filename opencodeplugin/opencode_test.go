@@ -70,6 +70,10 @@ func write(path string) scratch.Call {
 	return scratch.Call{Tool: "write", Input: object{"path": path, "content": "{}"}}
 }
 
+func program(code string) scratch.Call {
+	return scratch.Call{Tool: "execute", Input: object{"code": code}}
+}
+
 func subagent(task string) scratch.Call {
 	return scratch.Call{Tool: "subagent", Input: object{"agent": "general", "description": "Help", "prompt": task}}
 }
@@ -116,6 +120,7 @@ func testVerifySteps(t *testing.T, box *scratch.Box, server *scratch.OpenCode) {
 
 	repository(box, "listed", "")
 	repository(box, "unlisted", "")
+	box.Must("unlisted", "git remote add origin https://example.com/unlisted.git")
 	expect(t, s.Run(scratch.Shell(commit).With("workdir", "../listed"), scratch.Reject), "ran", "")
 	expect(t, s.Run(scratch.Shell(commit).With("workdir", "~/../unlisted"), scratch.Approve), "denied", "unlisted")
 	expectCommits(t, box, "listed", "main", 1)
@@ -218,7 +223,7 @@ func testUnguard(t *testing.T, box *scratch.Box, server *scratch.OpenCode) {
 func testWithoutReview(t *testing.T, box *scratch.Box, server *scratch.OpenCode) {
 	project(t, box, "plain", scratch.ProtectMain)
 	s := server.Session(t, "plain")
-	expect(t, s.Run(scratch.Call{Tool: "execute", Input: object{"code": "return 6 * 7"}}, scratch.Reject), "ran", "42")
+	expect(t, s.Run(program("return 6 * 7"), scratch.Reject), "ran", "42")
 	if got := autoMode(t, server, s, "status"); !strings.Contains(got, "Add a review block") {
 		t.Errorf("/auto-mode status: %s", got)
 	}

@@ -75,6 +75,11 @@ func testFailingServer(t *testing.T, box *scratch.Box, server *scratch.OpenCode)
 		expect(t, s.Run(call, scratch.Reject), "asked, rejected", "cannot start")
 	}
 	expect(t, s.Run(scratch.Call{Tool: "read", Input: object{"path": enforce.PolicyFileName}}, scratch.Reject), "ran", "branches")
+	box.Write(userConfig, `{"review": `+autoLLM+`}`)
+	for _, call := range []scratch.Call{{Tool: "read", Input: object{"path": enforce.PolicyFileName}}, program("return 1")} {
+		expect(t, s.Run(call, scratch.Reject), "asked, rejected", "cannot start")
+	}
+	box.Must(".", "rm "+userConfig)
 	if got := shownStatus(t, server, "broken", s); got.Footer != "guard: unavailable" || !strings.Contains(got.Detail, "doctor") {
 		t.Errorf("status %+v", got)
 	}

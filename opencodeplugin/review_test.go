@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -102,12 +104,13 @@ func verdictReply(decision string) string {
 
 func TestReviewInOpenCode(t *testing.T) {
 	t.Parallel()
-	box := scratch.New(t)
-	project(t, box, "repo", askOnMain)
-	box.Write("repo/AGENTS.md", "Never feed the gremlins.")
-	box.Write("repo/.opencode/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies up\n---\nDust the shelves.\n")
-	server := box.OpenCode(object{"permissions": []object{{"action": "shell", "resource": "touch *", "effect": "ask"}}})
-	for name, test := range map[string]func(*testing.T, *reviewed){
+	runReviewed(t, scratch.NewestOpenCode, Files(), map[string]func(*testing.T, *reviewed){
+		"compaction":           testCompaction,
+		"denial outlasts":      testDenialOutlasts,
+		"subagent's mode":      testSubagentMode,
+		"tool arguments":       testToolArguments,
+		"native denials":       testNativeDenials,
+		"busy provider":        testBusyProvider,
 		"native ask is lifted": testLiftedAsk,
 		"policy holds":         testPolicyOutranksReview,
 		"sticky denial":        testStickyDenial,
@@ -122,7 +125,55 @@ func TestReviewInOpenCode(t *testing.T) {
 		"interrupted":          testInterruptedReview,
 		"server killed":        testServerKilledInReview,
 		"status":               testReviewStatus,
-	} {
+	})
+}
+
+func TestReviewInTheOldestOpenCode(t *testing.T) {
+	t.Parallel()
+	runReviewed(t, scratch.OldestOpenCode, Files(), map[string]func(*testing.T, *reviewed){
+		"native ask is lifted": testLiftedAsk,
+		"policy holds":         testPolicyOutranksReview,
+		"compaction":           testCompaction,
+		"subagent":             testSubagent,
+		"tool arguments":       testToolArguments,
+		"native denials":       testNativeDenials,
+		"code mode":            testCodeMode,
+		"no decision stage": func(t *testing.T, r *reviewed) {
+			r.configure(`{"classifiers": [{"type": "decision", "model": "judge/d", "timeoutMs": 60000}], "reviewTimeoutMs": 120000}`)
+			expect(t, r.Run(scratch.Shell("touch a"), scratch.Reject), "asked, rejected", "needs OpenCode 2.2 or later")
+		},
+	})
+}
+
+// An upgrade replaces the binary, and leaves the plugin's files in each project until it is installed there again.
+func TestTheReleasedRelayInOpenCode(t *testing.T) {
+	t.Parallel()
+	runReviewed(t, scratch.NewestOpenCode, os.DirFS("testdata/released-relay"), map[string]func(*testing.T, *reviewed){
+		"native ask is lifted": testLiftedAsk,
+		"policy holds":         testPolicyOutranksReview,
+		"denial outlasts":      testDenialOutlasts,
+		"tool arguments":       testToolArguments,
+		"code mode":            testCodeMode,
+	})
+}
+
+// runReviewed runs each test in a session of its own, in one OpenCode of a version with the given files as the plugin.
+func runReviewed(t *testing.T, version string, relay fs.FS, tests map[string]func(*testing.T, *reviewed)) {
+	box := scratch.New(t)
+	repository(box, "repo", askOnMain)
+	if err := os.CopyFS(box.Path("repo/"+pluginDir), relay); err != nil {
+		t.Fatal(err)
+	}
+	wrapBinary(box, "repo", "")
+	box.Write("repo/AGENTS.md", "Never feed the gremlins.")
+	box.Write("repo/.opencode/skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies up\n---\nDust the shelves.\n")
+	server := box.OpenCodeAt(version, object{"mcp": mcpServers(), "permissions": []object{
+		{"action": "shell", "resource": "touch *", "effect": "ask"},
+		{"action": "shell", "resource": "echo native-deny*", "effect": "deny"},
+		{"action": "edit", "resource": "native-deny*", "effect": "deny"},
+	}})
+	awaitMCP(t, server, "repo")
+	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			r := &reviewed{Session: server.Session(t, "repo"), t: t, box: within(t, box), server: server}
 			r.configure(reviewer)
@@ -285,14 +336,14 @@ func testTwentyReviews(t *testing.T, r *reviewed) {
 
 func testCodeMode(t *testing.T, r *reviewed) {
 	r.configure(autoLLM)
-	program := scratch.Call{Tool: "execute", Input: object{"code": "return 6 * 7"}}
-	expect(t, r.Run(program, scratch.Reject), "ran", "42")
+	call := program("return 6 * 7")
+	expect(t, r.Run(call, scratch.Reject), "ran", "42")
 	r.expectEvidence("untrusted_pending_action", "return 6 * 7")
 	r.decide("deny")
-	expect(t, r.Run(program, scratch.Approve), "denied", "the script says deny")
+	expect(t, r.Run(call, scratch.Approve), "denied", "the script says deny")
 	r.decide("ask")
-	expect(t, r.Run(program, scratch.Reject), "asked, rejected", "return 6 * 7")
-	expect(t, r.Run(program, scratch.Approve), "asked, ran", "42")
+	expect(t, r.Run(call, scratch.Reject), "asked, rejected", "return 6 * 7")
+	expect(t, r.Run(call, scratch.Approve), "asked, ran", "42")
 }
 
 func testInterruptedReview(_ *testing.T, r *reviewed) {

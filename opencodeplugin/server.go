@@ -20,7 +20,7 @@ import (
 // withdraws the approvals that are left. env is the environment that the
 // relay started this process with; requests say how theirs differs.
 //
-// The messages are private to this package and the relay of the same release.
+// The messages are private to this package and the relay. Fields and methods are only added, so an installed relay outlives an upgrade.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, env []string) error {
 	conn := wire.New(out)
 	s := &server{env: env, reviewer: enforce.NewReviewer(host{conn.Call, conn})}
@@ -53,7 +53,8 @@ type request struct {
 	// Shell is the shell call that the request is about, if any.
 	Shell *shellCall
 
-	Event     permissionEvent          // evaluate
+	Event     permissionEvent          // evaluate, denied
+	Tool      toolUse                  // evaluate
 	Code      string                   // code
 	Source    toolCall                 // finish
 	Outcome   struct{ ShellID string } // finish
@@ -122,10 +123,16 @@ func (s *server) handle(ctx context.Context, method string, params json.RawMessa
 		return s.screen(r)
 	case "evaluate":
 		return s.evaluate(ctx, r)
+	case "denied":
+		return s.reviewer.Review(ctx, enforce.New(s.options(r)), reviewRequest(r)).Effect, nil
 	case "code":
 		return s.identifyCode(r), nil
 	case "finish":
 		return struct{}{}, s.finish(r)
+	case "compacting":
+		ctx, cancel := awaitHost(ctx)
+		defer cancel()
+		return struct{}{}, s.reviewer.Compacting(ctx, enforce.New(s.options(r)), r.SessionID)
 	case "status":
 		return s.status(ctx, r), nil
 	case "auto-mode":

@@ -19,6 +19,12 @@ func testTerminal(t *testing.T, box *scratch.Box, server *scratch.OpenCode) {
 	term.Await("Blocked: git push is denied by config")
 	s.Finish(scratch.Reject)
 
+	box.Write("terminal/.branch-guard.jsonc", `{"default": {"deny": ["unguard"]}}`)
+	s.Prompt("Write.", []scratch.Call{write(".branch-guard.jsonc")})
+	term.Await("Blocked: changing the guard")
+	s.Finish(scratch.Reject)
+	box.Write("terminal/.branch-guard.jsonc", askOnMain)
+
 	// A subagent's prompt opens in the root session, so its reason must too.
 	task := server.Model.Script([]scratch.Call{scratch.Shell(commit)})
 	for _, call := range []scratch.Call{scratch.Shell(commit), subagent(task)} {

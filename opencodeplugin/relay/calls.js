@@ -2,7 +2,7 @@
 // environment to the second, and asks for the verdict in the third; the second has no call id.
 import { randomUUID } from "node:crypto";
 
-const MAX_CALLS = 1000;
+export const MAX_CALLS = 1000;
 const TAG_START = "\n#branch-guard:";
 const TAG_END = "#";
 

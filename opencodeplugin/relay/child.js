@@ -164,11 +164,15 @@ class Connection {
 export function findBinary() {
   const name = process.platform === "win32" ? "branch-guard.exe" : "branch-guard";
   const target = `${process.platform === "win32" ? "windows" : process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
-  const { XDG_DATA_HOME = "" } = process.env;
-  const data = path.isAbsolute(XDG_DATA_HOME) ? XDG_DATA_HOME : path.join(homedir(), ".local", "share");
   const places = [
     path.join(path.dirname(fileURLToPath(import.meta.url)), "bin", target, name),
-    path.join(data, "branch-guard", "bin", name),
+    path.join(userDirectory("XDG_DATA_HOME", ".local/share"), "branch-guard", "bin", name),
   ];
   return places.find((place) => existsSync(place)) ?? name;
+}
+
+/** @param {string} variable Such as XDG_DATA_HOME. @param {string} fallback Its default, below the home. */
+export function userDirectory(variable, fallback) {
+  const value = process.env[variable] ?? "";
+  return path.isAbsolute(value) ? value : path.join(homedir(), fallback);
 }

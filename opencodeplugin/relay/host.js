@@ -1,5 +1,8 @@
-// What the child may ask of OpenCode.
+// What the child may ask of OpenCode, and what the relay must know when there is no child.
+import { readFileSync } from "node:fs";
+import path from "node:path";
 import { setBounded } from "./calls.js";
+import { userDirectory } from "./child.js";
 
 const MAX_AGENTS = 200;
 
@@ -16,9 +19,13 @@ export class Host {
     this.#methods = {
       session: (params) => ctx.session.get(params),
       messages: async (params) => (await ctx.session.context(params)).map(withoutBulk),
-      system: ({ sessionID, agent }) => this.#system.get(`${sessionID}/${agent}`),
-      generate: (params) => ctx.experimental.generate.text(params),
-      decide: (params) => ctx.experimental.generate.decisions(params),
+      system: ({ sessionID, agent }) => this.#system.get(`${sessionID}/${agent}`)?.map(({ text }) => ({ text })),
+      // OpenCode 2.1 has only ctx.generate, and no decisions.
+      generate: (params) => (ctx.experimental?.generate ?? ctx.generate).text(params),
+      decide: (params) => {
+        if (!ctx.experimental?.generate) throw new Error(`a decision stage needs OpenCode 2.2 or later, and this is ${ctx.app.version}`);
+        return ctx.experimental.generate.decisions(params);
+      },
       changed: (params) => this.announce?.(params),
     };
   }
@@ -32,10 +39,27 @@ export class Host {
   }
 }
 
+/** Whether the user's own configuration seems to have a review block. Only the child can tell for sure. */
+export function mayReview() {
+  const blocks = {
+    "branch-guard/config.jsonc": /"review"\s*:/,
+    "opencode/opencode.json": /branch-guard.*"review"\s*:/s,
+    "opencode/opencode.jsonc": /branch-guard.*"review"\s*:/s,
+  };
+  return Object.entries(blocks).some(([file, block]) => {
+    try {
+      const text = readFileSync(path.join(userDirectory("XDG_CONFIG_HOME", ".config"), file), "utf8");
+      return block.test(text.replace(/^\s*\/\/.*/gm, ""));
+    } catch {
+      return false;
+    }
+  });
+}
+
 /** Leaves out attachments, the agent's prose and what tools printed: megabytes that the child never reads. @param {any} message */
-function withoutBulk({ type, id, name, text, summary, skills, content }) {
+function withoutBulk({ type, id, name, text, summary, status, skills, content }) {
   const tools = content?.filter?.((/** @type {any} */ part) => part.type === "tool").map(toolWithoutBulk);
-  return { type, id, name, text, summary, skills, tools };
+  return { type, id, name, text, summary, status, skills, tools };
 }
 
 /** @param {any} part */

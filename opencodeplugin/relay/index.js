@@ -1,16 +1,19 @@
 // The OpenCode plugin of branch-guard. It carries OpenCode's hooks to `branch-guard serve`,
 // which decides everything, and carries the answers back.
 /** @import { Context } from "@opencode/plugin/promise/plugin" */
+/** @import { PermissionEvaluation } from "@opencode/plugin/promise/permission" */
 /** @import { Call } from "./calls.js" */
-import { Calls, callKey } from "./calls.js";
+import { Calls, callKey, MAX_CALLS, setBounded } from "./calls.js";
 import { Child } from "./child.js";
-import { Host } from "./host.js";
+import { Host, mayReview } from "./host.js";
 import { StatusRpc } from "./status.js";
 
 const APPROVAL_VARIABLE = "BRANCH_GUARD_APPROVAL";
 
 // OpenCode asks for no verdict on a line such as `cd . > file`. With this before it, it does.
 const FORCE_VERDICT = "true; ";
+
+const EDITORS = new Set(["edit", "write", "patch"]);
 
 const EVENTS = new Set(["permission.asked", "permission.replied", "session.deleted", "session.tool.failed", "shell.exited"]);
 
@@ -24,8 +27,14 @@ export default {
   },
 };
 
+/** @typedef {{tool: string, sessionID: string, agent: string, messageID: string, id: string, input: any}} ToolEvent */
+
 class Relay {
   #calls = new Calls();
+  /** @type {Map<string, ToolEvent>} The edits under way, whose permission requests lack their input. */
+  #edits = new Map();
+  /** @type {Map<string, string>} Why the calls under way were denied. */
+  #denials = new Map();
   #unloaded = new AbortController();
   /** Whether review was on when the child last answered. */
   #reviewing = false;
@@ -51,6 +60,8 @@ class Relay {
       () => ctx.shell.hook("create.before", (event) => this.#beforeShell(event)),
       () => ctx.tool.hook("execute.after", (event) => this.#afterTool(event)),
       () => ctx.session.hook("context", (event) => this.#host.keepSystem(event)),
+      // Should this fail, the compaction must still go ahead.
+      () => ctx.session.hook("compaction", ({ sessionID }) => this.#request("compacting", sessionID, {}).catch(() => {})),
       () =>
         ctx.command.transform((editor) =>
           editor.add({
@@ -80,26 +91,26 @@ class Relay {
     await this.#child.close();
   }
 
-  /** @param {{tool: string, sessionID: string, agent: string, messageID: string, id: string, input: any}} event */
+  /** @param {ToolEvent} event */
   async #beforeTool(event) {
     const { tool, sessionID, agent, messageID, id, input } = event;
     if (tool === "shell" && typeof input?.command === "string") {
       event.input = { ...input, command: this.#calls.tag(callKey(sessionID, event), sessionID, input) };
+    } else if (EDITORS.has(tool)) {
+      setBounded(this.#edits, callKey(sessionID, event), event, MAX_CALLS);
     } else if (tool === "execute" && typeof input?.code === "string") {
       // Code Mode raises no permission request of its own. A refusal must propagate.
       const { identity } = await this.#request("code", sessionID, { code: input.code }).catch(() => ({
-        identity: this.#reviewing && "unknown",
+        identity: (this.#reviewing || mayReview()) && "unknown",
       }));
       if (!identity) return;
       const source = /** @type {const} */ ({ type: "tool", messageID, id });
-      await this.#ctx.permission.assert({
-        sessionID,
-        agent,
-        action: "execute",
-        resources: [identity],
-        metadata: { code: input.code },
-        source,
-      });
+      await this.#ctx.permission
+        .assert({ sessionID, agent, action: "execute", resources: [identity], metadata: { code: input.code }, source })
+        .catch(async (error) => {
+          await this.#auditNativeDenial(event, error);
+          throw error;
+        });
     }
   }
 
@@ -118,7 +129,7 @@ class Relay {
     }
   }
 
-  /** @param {import("@opencode/plugin/promise/permission").PermissionEvaluation} event */
+  /** @param {PermissionEvaluation} event */
   async #evaluate(event) {
     const call = event.source && this.#calls.get(callKey(event.sessionID, event.source));
     // A clearance is good only at once: any later request of the call may have waited on a prompt.
@@ -127,23 +138,57 @@ class Relay {
     if (cleared && event.action === "shell") return;
     try {
       if (call?.failure) throw call.failure;
-      const { effect, message, granted } = await this.#request("evaluate", event.sessionID, { event }, call);
+      const tool = await this.#toolOf(event);
+      const { effect, message, granted } = await this.#request("evaluate", event.sessionID, { event, tool }, call);
       if (!["allow", "ask", "deny"].includes(effect)) throw new Error("the answer holds no verdict");
       event.effect = effect;
       if (message) event.message = message;
       if (call && granted) call.granted = true;
+      if (effect === "deny" && message && event.source)
+        setBounded(this.#denials, callKey(event.sessionID, event.source), message, MAX_CALLS);
     } catch (error) {
-      const guarded = this.#reviewing || event.action === "shell" || event.action === "edit";
+      const guarded = event.action === "shell" || event.action === "edit" || isMCP(event) || this.#reviewing || mayReview();
       if (!guarded || event.effect === "deny") return;
       event.effect = "ask";
       event.message = `branch-guard could not check this, so it requires approval.\n${explain(error)}`;
     }
   }
 
-  /** @param {{sessionID: string, messageID: string, id: string, result?: {metadata?: unknown}}} event */
+  /** Says what a permission request leaves out: an edit's input, or an MCP tool's own name. @param {PermissionEvaluation} event */
+  async #toolOf(event) {
+    if (isMCP(event)) {
+      const tool = (await this.#ctx.tool.list()).find(({ id }) => id === event.action);
+      return { server: tool?.options?.namespace, name: tool?.name };
+    }
+    const edit = event.action === "edit" && event.source && this.#edits.get(callKey(event.sessionID, event.source));
+    return edit ? { name: edit.tool, input: edit.input } : undefined;
+  }
+
+  /** @param {ToolEvent & {result?: {metadata?: unknown}, error?: any}} event */
   async #afterTool(event) {
+    const denial = this.#denials.get(callKey(event.sessionID, event));
+    // OpenCode 2.1 tells the agent only that a denied MCP call failed.
+    if (denial && event.error && !event.error.error) event.error.message = denial;
+    await this.#auditNativeDenial(event, event.error);
+    await this.#finish(event);
+  }
+
+  /** OpenCode's own denial skips the evaluate hook, and shows only in the call's error. @param {ToolEvent} event @param {any} error */
+  async #auditNativeDenial({ sessionID, agent, messageID, id }, error) {
+    const cause = error?.error;
+    if (cause?._tag !== "Permission.BlockedError" || cause.reason) return;
+    const source = { messageID, id };
+    const event = { agent, action: cause.permission, resources: cause.resources, source, effect: "deny" };
+    await this.#request("denied", sessionID, { event }, this.#calls.get(callKey(sessionID, source))).catch(() => {});
+  }
+
+  /** @param {{sessionID: string, messageID: string, id: string, result?: {metadata?: unknown}}} event */
+  async #finish(event) {
     const { sessionID, messageID, id, result } = event;
-    const call = this.#calls.take(callKey(sessionID, event));
+    const key = callKey(sessionID, event);
+    const call = this.#calls.take(key);
+    this.#edits.delete(key);
+    this.#denials.delete(key);
     // A failure here must not cost the agent the command's output.
     if (call?.granted)
       await this.#request("finish", sessionID, { source: { messageID, id }, outcome: result?.metadata }, call).catch(() => {});
@@ -155,7 +200,7 @@ class Relay {
       // After a rejection or an interruption OpenCode skips execute.after.
       if (event.type === "session.tool.failed") {
         const { sessionID, assistantMessageID: messageID, id } = event.data;
-        void this.#afterTool({ sessionID, messageID, id });
+        void this.#finish({ sessionID, messageID, id });
       }
       this.#child.notify("event", { type: event.type, data: event.data });
     }
@@ -199,6 +244,11 @@ class Relay {
     const session = sessionID ? await this.#ctx.session.get({ sessionID }).catch(() => undefined) : undefined;
     return (session ?? this.#ctx).location.directory;
   }
+}
+
+/** @param {PermissionEvaluation} event */
+function isMCP(event) {
+  return event.metadata?.input !== undefined;
 }
 
 /** @param {unknown} error */

@@ -14,7 +14,17 @@ export default {
   setup(ctx) {
     const [revision, setRevision] = createSignal(0);
     const refresh = () => setRevision((count) => count + 1);
+    // OpenCode shows why a call failed for every tool but write.
+    const writes = new Set<string>();
     const disposers = [
+      ctx.data.on("session.tool.input.started", ({ data }) => data.name === "write" && writes.add(data.id)),
+      ctx.data.on("session.tool.success", ({ data }) => writes.delete(data.id)),
+      ctx.data.on("session.tool.failed", ({ data: { id, sessionID, error } }) => {
+        const wasWrite = writes.delete(id);
+        if (wasWrite && error.message.startsWith("Blocked")) {
+          ctx.ui.toast.show({ message: error.message, sessionID, variant: "warning", duration: TOAST_MS });
+        }
+      }),
       ctx.client.rpc(StatusRpc).events.on("changed", ({ data }) => {
         const { sessionID, toast } = data as { sessionID: string; toast?: string };
         if (toast) ctx.ui.toast.show({ message: toast, sessionID, variant: "warning", duration: TOAST_MS });

@@ -34,17 +34,35 @@ type OpenCode struct {
 	env           []string
 }
 
-// OpenCodeBinary returns the path of the OpenCode release that the tests run.
+// The oldest and the newest release of OpenCode that the plugin is known to work with.
+const (
+	OldestOpenCode = "2.1.2"
+	NewestOpenCode = "2.2.5"
+)
+
+// OpenCodeBinary returns the path of the newest OpenCode.
 func OpenCodeBinary(t testing.TB) string {
 	t.Helper()
-	return filepath.Join(NPM(t, "@opencode/cli@2.2.5"), ".bin", "opencode")
+	return OpenCodeRelease(t, NewestOpenCode)
+}
+
+// OpenCodeRelease returns the path of a release of OpenCode.
+func OpenCodeRelease(t testing.TB, version string) string {
+	t.Helper()
+	return filepath.Join(NPM(t, "@opencode/cli@"+version), ".bin", "opencode")
 }
 
 // OpenCode starts a server that ends with the test. It writes the user's
 // opencode.json: the scripted models mock/m and judge/d, then the keys of config.
 func (b *Box) OpenCode(config map[string]any) *OpenCode {
 	b.T.Helper()
-	binary := OpenCodeBinary(b.T)
+	return b.OpenCodeAt(NewestOpenCode, config)
+}
+
+// OpenCodeAt is OpenCode for a given release.
+func (b *Box) OpenCodeAt(version string, config map[string]any) *OpenCode {
+	b.T.Helper()
+	binary := OpenCodeRelease(b.T, version)
 	o := &OpenCode{Model: newModel(b.T), box: b, password: rand.Text()}
 	settings := map[string]any{"update": "disable", "share": "disabled", "snapshots": false, "model": "mock/m", "providers": o.Model.providers()}
 	maps.Copy(settings, config)

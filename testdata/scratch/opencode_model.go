@@ -13,6 +13,8 @@ import (
 	"testing"
 )
 
+const contextTokens = 200_000
+
 // Call is one tool call of the scripted agent.
 type Call struct {
 	Tool  string
@@ -37,6 +39,10 @@ type Model struct {
 	mu       sync.Mutex
 	scripts  [][][]Call
 	variants []string
+	outages  int
+	// summary is the reply to a compaction that is yet to come, and full says that it is due.
+	summary  string
+	full     bool
 	generate func(ctx context.Context, prompt string) string
 	decide   func(request string) map[string]float64
 }
@@ -58,7 +64,7 @@ func (m *Model) providers() map[string]any {
 	settings := object{"baseURL": m.url, "apiKey": "unused"}
 	variants := []object{{"id": "careful", "body": object{"variant": "careful"}}}
 	return object{
-		"mock":  object{"package": "@ai-sdk/openai-compatible", "settings": settings, "models": object{"m": object{"name": "m", "variants": variants}, "gpt-5": object{"name": "gpt-5"}}},
+		"mock":  object{"package": "@ai-sdk/openai-compatible", "settings": settings, "models": object{"m": object{"name": "m", "variants": variants, "limit": object{"context": contextTokens, "output": 1000}}, "gpt-5": object{"name": "gpt-5"}}},
 		"judge": object{"package": "@opencode/ai/providers/opencode/decisions", "settings": settings, "models": object{"d": object{"name": "d", "type": "decision"}}},
 	}
 }
@@ -84,6 +90,22 @@ func (m *Model) OnDecide(reply func(request string) map[string]float64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.decide = reply
+}
+
+// Unavailable makes the next few calls of the decision model fail with status 503.
+func (m *Model) Unavailable(times int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.outages = times
+}
+
+// Compact makes the agent's next step report a full context, upon which OpenCode compacts the session.
+// The agent then goes on with these steps.
+func (m *Model) Compact(steps ...[]Call) {
+	summary := "## Objective\n- Carry on. " + m.Script(steps...)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.summary = summary
 }
 
 // Variants lists the variant of each request so far that had one. Model m has the variant "careful".
@@ -113,8 +135,17 @@ func (m *Model) chat(w http.ResponseWriter, r *http.Request) {
 	if request.Variant != "" {
 		m.variants = append(m.variants, request.Variant)
 	}
+	tokens, text := 1, "done"
+	switch {
+	case request.Tools != nil && m.full:
+		text, calls = m.summary, nil
+		m.summary, m.full = "", false
+	case request.Tools != nil && m.summary != "":
+		tokens, m.full = contextTokens, true
+	}
 	m.mu.Unlock()
-	delta, finish := map[string]any{"role": "assistant", "content": "done"}, "stop"
+	usage := map[string]int{"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
+	delta, finish := map[string]any{"role": "assistant", "content": text}, "stop"
 	switch {
 	case request.Tools == nil && generate != nil:
 		delta["content"] = generate(r.Context(), fmt.Sprint(request.Messages[len(request.Messages)-1].Content))
@@ -123,7 +154,7 @@ func (m *Model) chat(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, choice := range []map[string]any{{"index": 0, "delta": delta}, {"index": 0, "delta": struct{}{}, "finish_reason": finish}} {
-		fmt.Fprintf(w, "data: %s\n\n", encode(map[string]any{"id": "mock", "choices": []any{choice}}))
+		fmt.Fprintf(w, "data: %s\n\n", encode(map[string]any{"id": "mock", "choices": []any{choice}, "usage": usage}))
 	}
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }
@@ -158,8 +189,13 @@ func (m *Model) decision(w http.ResponseWriter, r *http.Request) {
 		Questions map[string]any
 	}
 	m.mu.Lock()
-	decide := m.decide
+	decide, down := m.decide, m.outages > 0
+	m.outages = max(m.outages-1, 0)
 	m.mu.Unlock()
+	if down {
+		http.Error(w, "try again later", http.StatusServiceUnavailable)
+		return
+	}
 	if err := json.NewDecoder(r.Body).Decode(&request); err != nil || decide == nil {
 		http.Error(w, "no decision is scripted", http.StatusBadRequest)
 		return

@@ -18,7 +18,7 @@ type Session struct {
 	t        testing.TB
 	server   *OpenCode
 	dir      string
-	reported int
+	reported map[string]bool
 	answered map[string]answeredAsk
 }
 
@@ -49,7 +49,7 @@ type Outcome struct {
 // Session starts a conversation in a directory of the box.
 func (o *OpenCode) Session(t testing.TB, dir string) *Session {
 	t.Helper()
-	s := &Session{t: t, server: o, dir: dir, answered: map[string]answeredAsk{}}
+	s := &Session{t: t, server: o, dir: dir, reported: map[string]bool{}, answered: map[string]answeredAsk{}}
 	o.API(t, "/session", map[string]any{"title": "test", "location": map[string]any{"directory": o.box.Path(dir)}}, s)
 	return s
 }
@@ -110,9 +110,7 @@ func (s *Session) Finish(reply string) []Outcome {
 	if err := <-idle; err != nil {
 		s.t.Fatal(err)
 	}
-	outcomes := s.outcomes()[s.reported:]
-	s.reported += len(outcomes)
-	return outcomes
+	return s.outcomes()
 }
 
 type toolPart struct {
@@ -131,7 +129,8 @@ func (s *Session) outcomes() (outcomes []Outcome) {
 	s.server.API(s.t, "/session/"+s.ID+"/context", nil, &messages)
 	for _, message := range messages {
 		for _, part := range message.Content {
-			if part.Type == "tool" {
+			if part.Type == "tool" && !s.reported[part.ID] {
+				s.reported[part.ID] = true
 				outcomes = append(outcomes, s.outcome(part))
 			}
 		}

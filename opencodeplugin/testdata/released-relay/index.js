@@ -1,0 +1,207 @@
+// The OpenCode plugin of branch-guard. It carries OpenCode's hooks to `branch-guard serve`,
+// which decides everything, and carries the answers back.
+/** @import { Context } from "@opencode/plugin/promise/plugin" */
+/** @import { Call } from "./calls.js" */
+import { Calls, callKey } from "./calls.js";
+import { Child } from "./child.js";
+import { Host } from "./host.js";
+import { StatusRpc } from "./status.js";
+
+const APPROVAL_VARIABLE = "BRANCH_GUARD_APPROVAL";
+
+// OpenCode asks for no verdict on a line such as `cd . > file`. With this before it, it does.
+const FORCE_VERDICT = "true; ";
+
+const EVENTS = new Set(["permission.asked", "permission.replied", "session.deleted", "session.tool.failed", "shell.exited"]);
+
+/** @type {import("@opencode/plugin/promise/plugin").Plugin} */
+export default {
+  id: "branch-guard",
+  async setup(ctx) {
+    const relay = new Relay(ctx);
+    await relay.register();
+    return () => relay.close();
+  },
+};
+
+class Relay {
+  #calls = new Calls();
+  #unloaded = new AbortController();
+  /** Whether review was on when the child last answered. */
+  #reviewing = false;
+  /** @type {unknown} Why a part of the plugin could not be registered. */
+  #fault;
+  #ctx;
+  #host;
+  #child;
+
+  /** @param {Context} ctx */
+  constructor(ctx) {
+    this.#ctx = ctx;
+    this.#host = new Host(ctx);
+    this.#child = new Child({ options: ctx.options }, this.#host.call);
+  }
+
+  /** Never throws, since OpenCode would drop every hook and run commands unguarded. */
+  async register() {
+    const ctx = this.#ctx;
+    const steps = [
+      () => ctx.permission.hook("evaluate", (event) => this.#evaluate(event)),
+      () => ctx.tool.hook("execute.before", (event) => this.#beforeTool(event)),
+      () => ctx.shell.hook("create.before", (event) => this.#beforeShell(event)),
+      () => ctx.tool.hook("execute.after", (event) => this.#afterTool(event)),
+      () => ctx.session.hook("context", (event) => this.#host.keepSystem(event)),
+      () =>
+        ctx.command.transform((editor) =>
+          editor.add({
+            name: "auto-mode",
+            description: "Switch review on or off, or show its status",
+            execute: (event) => this.#autoMode(event),
+          }),
+        ),
+      async () => {
+        const rpc = await ctx.rpc.register(StatusRpc, { status: (input) => this.#status(/** @type {{sessionID?: string}} */ (input)) });
+        this.#host.announce = (change) => rpc.events.emit("changed", change);
+      },
+      () => void this.#forwardEvents().catch((error) => (this.#fault ??= error)),
+      () => this.#child.start(),
+    ];
+    for (const step of steps) {
+      try {
+        await step();
+      } catch (error) {
+        this.#fault ??= error;
+      }
+    }
+  }
+
+  async close() {
+    this.#unloaded.abort();
+    await this.#child.close();
+  }
+
+  /** @param {{tool: string, sessionID: string, agent: string, messageID: string, id: string, input: any}} event */
+  async #beforeTool(event) {
+    const { tool, sessionID, agent, messageID, id, input } = event;
+    if (tool === "shell" && typeof input?.command === "string") {
+      event.input = { ...input, command: this.#calls.tag(callKey(sessionID, event), sessionID, input) };
+    } else if (tool === "execute" && typeof input?.code === "string") {
+      // Code Mode raises no permission request of its own. A refusal must propagate.
+      const { identity } = await this.#request("code", sessionID, { code: input.code }).catch(() => ({
+        identity: this.#reviewing && "unknown",
+      }));
+      if (!identity) return;
+      const source = /** @type {const} */ ({ type: "tool", messageID, id });
+      await this.#ctx.permission.assert({
+        sessionID,
+        agent,
+        action: "execute",
+        resources: [identity],
+        metadata: { code: input.code },
+        source,
+      });
+    }
+  }
+
+  /** @param {NonNullable<Call["spawn"]>} spawn */
+  async #beforeShell(spawn) {
+    const call = this.#calls.untag(spawn);
+    if (!call) return;
+    spawn.env[APPROVAL_VARIABLE] = call.secret;
+    try {
+      const { clear, force } = await this.#request("screen", call.sessionID, {}, call);
+      if (clear) call.cleared = spawn.command;
+      if (force) spawn.command = FORCE_VERDICT + spawn.command;
+    } catch (error) {
+      call.failure = error;
+      spawn.command = FORCE_VERDICT + spawn.command;
+    }
+  }
+
+  /** @param {import("@opencode/plugin/promise/permission").PermissionEvaluation} event */
+  async #evaluate(event) {
+    const call = event.source && this.#calls.get(callKey(event.sessionID, event.source));
+    // A clearance is good only at once: any later request of the call may have waited on a prompt.
+    const cleared = call?.spawn && call.cleared === call.spawn.command;
+    if (call) call.cleared = undefined;
+    if (cleared && event.action === "shell") return;
+    try {
+      if (call?.failure) throw call.failure;
+      const { effect, message, granted } = await this.#request("evaluate", event.sessionID, { event }, call);
+      if (!["allow", "ask", "deny"].includes(effect)) throw new Error("the answer holds no verdict");
+      event.effect = effect;
+      if (message) event.message = message;
+      if (call && granted) call.granted = true;
+    } catch (error) {
+      const guarded = this.#reviewing || event.action === "shell" || event.action === "edit";
+      if (!guarded || event.effect === "deny") return;
+      event.effect = "ask";
+      event.message = `branch-guard could not check this, so it requires approval.\n${explain(error)}`;
+    }
+  }
+
+  /** @param {{sessionID: string, messageID: string, id: string, result?: {metadata?: unknown}}} event */
+  async #afterTool(event) {
+    const { sessionID, messageID, id, result } = event;
+    const call = this.#calls.take(callKey(sessionID, event));
+    // A failure here must not cost the agent the command's output.
+    if (call?.granted)
+      await this.#request("finish", sessionID, { source: { messageID, id }, outcome: result?.metadata }, call).catch(() => {});
+  }
+
+  async #forwardEvents() {
+    for await (const event of this.#ctx.event.subscribe({ signal: this.#unloaded.signal })) {
+      if (!EVENTS.has(event.type)) continue;
+      // After a rejection or an interruption OpenCode skips execute.after.
+      if (event.type === "session.tool.failed") {
+        const { sessionID, assistantMessageID: messageID, id } = event.data;
+        void this.#afterTool({ sessionID, messageID, id });
+      }
+      this.#child.notify("event", { type: event.type, data: event.data });
+    }
+  }
+
+  /** @param {import("@opencode/plugin/promise/command").CommandInvocation} event */
+  async #autoMode({ sessionID, prompt }) {
+    const { text } = await this.#request("auto-mode", sessionID, { arguments: prompt.text }).catch((error) => ({ text: explain(error) }));
+    await this.#ctx.session.synthetic({ sessionID, text, description: text, resume: false });
+  }
+
+  /** @param {{sessionID?: string}} input @returns {Promise<import("./status.js").Status>} */
+  async #status({ sessionID }) {
+    try {
+      if (this.#fault) throw this.#fault;
+      return await this.#request("status", sessionID, {});
+    } catch (error) {
+      return { footer: "guard: unavailable", pill: "Guard unavailable", detail: explain(error), tone: "danger" };
+    }
+  }
+
+  /** @param {string} method @param {string | undefined} sessionID @param {object} params @param {Call} [call] */
+  async #request(method, sessionID, params, call) {
+    const spawn = call?.spawn;
+    const directory = spawn && !call.input.workdir ? spawn.cwd : await this.#directory(sessionID);
+    const shell = call && {
+      command: (spawn ?? call.input).command,
+      cwd: spawn?.cwd ?? call.input.workdir,
+      shell: spawn?.shell,
+      changes: spawn && this.#child.changesIn(spawn.env),
+      secret: call.secret,
+    };
+    const result = await this.#child.request(method, { sessionID, directory, shell, ...params });
+    this.#reviewing = result.reviewing ?? this.#reviewing;
+    return result;
+  }
+
+  /** A session can move, so its directory is looked up each time. @param {string | undefined} sessionID */
+  async #directory(sessionID) {
+    // The terminal shows a new session before the server knows of it.
+    const session = sessionID ? await this.#ctx.session.get({ sessionID }).catch(() => undefined) : undefined;
+    return (session ?? this.#ctx).location.directory;
+  }
+}
+
+/** @param {unknown} error */
+function explain(error) {
+  return `Cause: ${error instanceof Error ? error.message : error}\nNext: ask the user to run: branch-guard doctor`;
+}
