@@ -50,8 +50,10 @@ func TestBreaks(t *testing.T) {
 			{"", ""}, {"}}]}", `}}, "-branch-guard"]}`}, {"}}]}", `}}, "-*"]}`}, {"./branch-guard", "./x/branch-guard"}, {"}}]}", "}}]"},
 			{`["switch"]`, `["switch", "commit"]`}, {`"ask": ["push"]`, `"ask": ["push", "reset:hard"]`}, {`"main"`, `"mian"`}, {`["tag"]`, `["tag:delete"]`},
 			{`"ask": "deny", `, ""}, {`"v/*"`, `"v/1": {}, "v/*"`}, {`"default"`, `"repos": {"/p": {}}, "default"`}, {"}}]}", `}}, "./branch-guard"]}`},
+			{`"default"`, `"exceptions": [{"when": {"remote": "up"}, "allow": ["push"]}], "default"`},
 		}, []change{
 			{`"a"`, `"b"`}, {"}}]}", `}}, "-other", "more"]} // c`}, {`["switch"]`, `[]`}, {`"v/*"`, `"dev": {"deny": ["push"]}, "v/*"`},
+			{`"default"`, `"exceptions": [{"when": {"remote": "up"}, "deny": ["push"]}], "default"`},
 		}},
 		{"/p/sub/.opencode/opencode.jsonc", "",
 			[]change{{"", `{"plugins": ["-branch-guard"]}`}, {"", `{"plugins": ["-branch-\u0067uard"]}`}, {"", plugin}},
