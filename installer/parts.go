@@ -3,12 +3,15 @@ package installer
 import (
 	"slices"
 
+	"github.com/branch-guard/branch-guard/installer/internal/agents"
 	"github.com/branch-guard/branch-guard/installer/internal/githooks"
 	"github.com/branch-guard/branch-guard/installer/internal/opencode"
 	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
-func parts() []setup.Part { return []setup.Part{githooks.Part(), opencode.Part()} }
+func parts() []setup.Part {
+	return append([]setup.Part{githooks.Part(), opencode.Part()}, agents.Parts()...)
+}
 
 // named returns the parts that --only names, or all without it.
 func named(j *setup.Job) []setup.Part {

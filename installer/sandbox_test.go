@@ -19,7 +19,7 @@ import (
 )
 
 // programs is the whole PATH of a sandbox. It lacks sudo, so that the git under test alone
-// decides between hook files and configured hooks, and opencode, so that reports are the same everywhere.
+// decides between hook files and configured hooks, and the agents, so that reports are the same everywhere.
 var programs string
 
 func TestMain(m *testing.M) {
@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if name := entry.Name(); !slices.Contains([]string{"sudo", "opencode", "branch-guard", "lefthook"}, name) {
+			if name := entry.Name(); !slices.Contains([]string{"sudo", "opencode", "branch-guard", "lefthook", "claude", "codex", "gemini", "copilot", "cursor", "cursor-agent"}, name) {
 				_ = os.Symlink(filepath.Join(dir, name), filepath.Join(programs, name)) // The first of a name wins.
 			}
 		}

@@ -253,5 +253,10 @@ function isMCP(event) {
 
 /** @param {unknown} error */
 function explain(error) {
-  return `Cause: ${error instanceof Error ? error.message : error}\nNext: ask the user to run: branch-guard doctor`;
+  const cause = String(error instanceof Error ? error.message : error);
+  // A colleague may have the committed plugin and no binary at all.
+  const command = cause.startsWith("cannot start branch-guard")
+    ? "go run github.com/branch-guard/branch-guard/cmd/branch-guard@latest install-hooks"
+    : "branch-guard doctor";
+  return `Cause: ${cause}\nNext: ask the user to run: ${command}`;
 }

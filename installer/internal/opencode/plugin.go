@@ -63,6 +63,9 @@ func install(shared *setup.Job) (string, error) {
 }
 
 func prove(j *setup.Job) {
+	if j.Team {
+		j.TellIfIgnored(projectPluginPath)
+	}
 	if why, mend := cannotLoad(j); why != "" {
 		j.Problem("OpenCode is not guarded: %s. Upgrade it (%s), or leave it out with --only.", why, mend)
 	}
@@ -90,13 +93,16 @@ func (j *job) planWorktrees() error {
 			return err
 		}
 		untracked, shared := j.planPluginIn(worktree)
-		anyUntracked, anyShared = anyUntracked || untracked, anyShared || shared
+		anyUntracked, anyShared = anyUntracked || untracked && !j.sharing(worktree), anyShared || shared
 	}
 	if hidden := anyUntracked && !anyShared; hidden || !j.NewWorktree {
 		j.SetExcluded(projectPluginPath+"/", hidden)
 	}
 	return nil
 }
+
+// sharing reports whether a worktree's copy of the plugin is the team's. Other worktrees get that from git.
+func (j *job) sharing(worktree *enforce.Checkout) bool { return j.Team && worktree == j.Checkout }
 
 // planPluginIn installs the plugin in a worktree, or for the user when that is nil, unless OpenCode gets it from
 // elsewhere. shared reports that a tracked file names the directory, which must then be committed too.
@@ -113,6 +119,8 @@ func (j *job) planPluginIn(worktree *enforce.Checkout) (untracked, shared bool) 
 		case r.kind == originalGuard:
 			j.repoint(r, dir)
 			named, shared = true, shared || j.tracked[r.File]
+		case r.kind == relay && r.User && j.sharing(worktree):
+			// The team does not have this user's plugin.
 		case r.kind == relay && r.path != dir:
 			elsewhere = j.describe(r)
 		case r.kind == relay && r.File != "":
@@ -168,10 +176,11 @@ func (j *job) removeRelay(dir string) {
 	for _, path := range j.Files.List(dir) {
 		content, current := files[path]
 		switch {
-		case j.Owns(path), current && !j.tracked[path] && sameText(j.Files.Read(path), content):
-			j.Disown(path)
-		case j.tracked[path]:
+		case j.tracked[path] && !(j.Team && dir == j.pluginDir(j.Checkout)):
+			delete(j.Record.Written, j.KeyOf(path))
 			j.Note("%s came with the repository, so it stays.", j.Short(dir))
+		case j.Owns(path), current && (j.tracked[path] || sameText(j.Files.Read(path), content)):
+			j.Disown(path)
 		}
 	}
 	j.Files.Prune(dir)

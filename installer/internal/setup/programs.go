@@ -52,6 +52,13 @@ func (j *Job) GitList(dir string, args ...string) ([]string, error) {
 	return fields[:len(fields)-1], err
 }
 
+// TellIfIgnored gives the step that adds a path of the team's which `git add` would pass over.
+func (j *Job) TellIfIgnored(path string) {
+	if ignored, _ := j.Git(j.Checkout.Root, "ls-files", "--others", "--ignored", "--exclude-standard", "--", path); ignored != "" {
+		j.Step("Git ignores %s. To share it: git add -f %s", path, ShellWord(Resolve(j.Checkout.Root, path)))
+	}
+}
+
 // FirstLine skips blank lines.
 func FirstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
@@ -91,7 +98,10 @@ func (j *Job) Command(args ...string) string {
 	if !sameFile(j.Binary, j.OnPath(Product)) {
 		line = ShellWord(j.Binary)
 		if strings.Contains(j.Binary, "go-build") { // Go is about to delete it.
-			line = "go run ./cmd/" + Product
+			line = ShellWord(j.InstalledBinary())
+			if !Exists(j.InstalledBinary()) && (j.DryRun || !j.Files.Changed(j.InstalledBinary())) {
+				line = "go run ./cmd/" + Product
+			}
 		}
 	}
 	for _, arg := range args {

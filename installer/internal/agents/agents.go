@@ -1,0 +1,135 @@
+// Package agents writes the entries by which an agent host runs `branch-guard agent-hook` around each call, and checks them.
+package agents
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
+)
+
+// host says how one agent is wired.
+type host struct {
+	// name is what --only and agent-hook take; title is for people.
+	name, title string
+	programs    []string
+	// userFile lies in the user's directory for this host. teamFile is the project's, and localFile the same unless the host has one for a person.
+	userFile, teamFile, localFile string
+	// version is that of a new file's format, or 0 where it has none.
+	version int
+	events  []event
+	// element returns what goes into an event's list.
+	element func(e event, command string) any
+	// denial is the JSON, with %s for the reason, for a host that does not show what a failed hook has complained of.
+	denial string
+	// anyShell says that the command is given to the user's own shell, which need not be a POSIX one.
+	anyShell bool
+	// rootOnly says that a project's entry does not reach a session that starts in a subdirectory.
+	rootOnly bool
+	untested bool
+	// call returns the host's event before a shell line runs.
+	call func(dir, line string) map[string]any
+	// distrust returns why the host skips the entries of a file in a worktree, which is nil for the user's, and how to end that. It may be nil.
+	distrust func(w wiring, worktree *enforce.Checkout, file string) state
+
+	// wanted remembers the entries for each value of PATH, and parsed what each content says, since most worktrees have the same.
+	wanted map[string][]enforce.HostHook
+	parsed map[[2]string]enforce.Registration
+}
+
+// event is a moment at which a host runs us.
+type event struct {
+	name, matcher string
+	// blocks says that the call is still to come, so that a failure must stop it.
+	blocks bool
+}
+
+func hosts() []*host {
+	all := []*host{claude(), codex(), gemini(), copilot(), cursor()}
+	for _, h := range all {
+		h.wanted, h.parsed = map[string][]enforce.HostHook{}, map[[2]string]enforce.Registration{}
+	}
+	return all
+}
+
+// wiring is one host in one run of the installer.
+type wiring struct {
+	*setup.Job
+	*host
+}
+
+// Parts returns a part for each host.
+func Parts() (parts []setup.Part) {
+	for _, h := range hosts() {
+		parts = append(parts, setup.Part{
+			Name:   h.name,
+			Found:  func(j *setup.Job) bool { return wiring{j, h}.found() },
+			Plan:   func(j *setup.Job) (string, error) { return wiring{j, h}.plan() },
+			Prove:  func(j *setup.Job) { wiring{j, h}.prove() },
+			Remove: func(j *setup.Job) error { return wiring{j, h}.remove() },
+			Check:  func(d *setup.Doctor) { wiring{d.Job, h}.check(d) },
+		})
+	}
+	return parts
+}
+
+// row returns what the engine knows of the host.
+func (h *host) row() enforce.Host {
+	all := enforce.Hosts()
+	return all[slices.IndexFunc(all, func(other enforce.Host) bool { return other.Name == h.name })]
+}
+
+func (w wiring) userDir() string { return w.row().Dir(w.Env) }
+
+// found goes by the host's programs and its directories. Every project on GitHub has .github, which therefore says nothing.
+func (w wiring) found() bool {
+	if setup.Exists(w.userDir()) || slices.ContainsFunc(w.programs, func(name string) bool { return w.OnPath(name) != "" }) {
+		return true
+	}
+	if w.Checkout == nil {
+		return false
+	}
+	shared := filepath.Join(w.Checkout.Root, w.teamFile)
+	return setup.Exists(shared) || filepath.Dir(w.teamFile) == "."+w.name && setup.Exists(filepath.Dir(shared))
+}
+
+// fileIn returns where a plain install writes: in a worktree, or for the user when that is nil.
+func (w wiring) fileIn(worktree *enforce.Checkout) string {
+	if worktree == nil {
+		return filepath.Join(w.userDir(), w.userFile)
+	}
+	return filepath.Join(worktree.Root, w.localFile)
+}
+
+// filesIn returns the files of a worktree that may hold our entries, or the user's when it is nil.
+func (w wiring) filesIn(worktree *enforce.Checkout) []string {
+	if worktree == nil || w.teamFile == w.localFile {
+		return []string{w.fileIn(worktree)}
+	}
+	return []string{w.fileIn(worktree), filepath.Join(worktree.Root, w.teamFile)}
+}
+
+// read returns what a file will say once the plan is applied.
+func (w wiring) read(file string) enforce.Registration { return w.parse(file, w.Files.Read(file)) }
+
+func (h *host) parse(file string, content []byte) enforce.Registration {
+	key := [2]string{filepath.Ext(file), string(content)}
+	if _, known := h.parsed[key]; !known {
+		h.parsed[key] = h.row().Read(file, content)
+	}
+	return h.parsed[key]
+}
+
+// installCommand returns the line that wires this host alone.
+func (w wiring) installCommand(flags ...string) string {
+	args := append([]string{"install-hooks", "--only", w.name}, flags...)
+	switch {
+	case slices.Contains(flags, "--global"):
+	case w.Global:
+		args = append(args, "--global")
+	default:
+		args = append(args, "-C", w.Checkout.Root)
+	}
+	return w.Command(args...)
+}

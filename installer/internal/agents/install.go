@@ -1,0 +1,215 @@
+package agents
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/jsonc"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
+)
+
+// localPath is the value of PATH in a file that stays on this machine. A host may be started without the user's XDG_DATA_HOME.
+func (w wiring) localPath() string {
+	dir := filepath.Dir(w.InstalledBinary())
+	if dir == filepath.Join(w.Env.Home(), ".local", "share", binSuffix) {
+		return portablePath
+	}
+	return setup.ShellWord(dir) + `:"$PATH"`
+}
+
+func (w wiring) plan() (protects string, err error) {
+	places := w.Worktrees
+	if w.Global {
+		places = []*enforce.Checkout{nil}
+		w.wire(w.fileIn(nil), w.localPath())
+	} else if len(places) == 0 {
+		return "", nil
+	} else if err := w.planProject(); err != nil {
+		return "", err
+	}
+	protects = w.title + " asks the guard before each command, edit and MCP call"
+	if w.tellObstacles(places) {
+		protects += ", once you have taken the step below"
+	}
+	if w.rootOnly && !w.Global && !w.wired(w.fileIn(nil)) {
+		w.Note("%s reads a project's hooks only when it starts at the root. To cover subdirectories: %s", w.title, w.installCommand("--global"))
+	}
+	if w.untested {
+		protects += " (untested)"
+	}
+	return protects + ".\n", nil
+}
+
+func (w wiring) planProject() error {
+	var tracked []string
+	if w.Checkout.Root != w.Checkout.GitDir {
+		var err error
+		if tracked, err = w.GitList(w.Checkout.Root, "ls-files", "-z", "--", w.localFile); err != nil {
+			return err
+		}
+	}
+	if w.Team {
+		w.planTeam()
+	}
+	for _, worktree := range w.Worktrees {
+		file, here := w.fileIn(worktree), worktree == w.Checkout && !w.NewWorktree
+		switch {
+		case w.Team && w.localFile == w.teamFile, w.wired(file):
+		case w.Files.Get(file) == nil && (len(tracked) == 0 || !here):
+			w.SetExcluded(w.localFile, true)
+			w.wire(file, w.localPath())
+		case len(tracked) == 0:
+			w.wire(file, w.localPath())
+		case len(w.entries(w.Files.Read(file))) > 0 && (!here || w.committed(worktree, file)):
+			// The team's entries are not this person's to upgrade.
+		case here:
+			w.wire(file, portablePath)
+			w.Note("%s is tracked, so its new entries name no path of yours. Commit them for the team.", w.localFile)
+		default:
+			w.Note("A worktree whose tracked %s lacks our entries is left alone. To cover %s there: %s", w.localFile, w.title, w.installCommand("--global"))
+		}
+	}
+	return nil
+}
+
+// planTeam writes the shared file of this checkout alone. The others get it from git.
+func (w wiring) planTeam() {
+	w.wire(filepath.Join(w.Checkout.Root, w.teamFile), portablePath)
+	// Git overwrites an ignored copy when the committed file arrives, and stops at an untracked one.
+	hiddenCopies := w.teamFile == w.localFile && slices.ContainsFunc(w.Worktrees, func(other *enforce.Checkout) bool {
+		return other != w.Checkout && w.Created(w.fileIn(other)) && w.Files.Get(w.fileIn(other)) != nil
+	})
+	if !hiddenCopies {
+		w.SetExcluded(w.teamFile, false)
+	}
+}
+
+// wire makes a file hold our entries, and leaves the rest of it as it is.
+func (w wiring) wire(file, searchPath string) {
+	content := w.Files.Read(file)
+	if w.holds(content, searchPath) {
+		return
+	}
+	original := w.unwired(file)
+	wired := w.with(original, searchPath)
+	if !w.holds(wired, searchPath) {
+		if w.read(file).Err == nil { // Otherwise tellObstacles gives the cause.
+			w.Problem(`%s is not guarded: "hooks" in %s is not one object of lists. Correct it, and install again.`, w.title, w.Short(file))
+		}
+		return
+	}
+	if w.Files.Get(file) == nil {
+		w.MarkCreated(file)
+	}
+	w.forget(file)
+	w.Files.Edit(file, original)
+	w.Record.Splices[w.name] = append(w.Record.Splices[w.name], w.Splice(file, wired))
+}
+
+// unwired returns what a file would hold without our entries: its old bytes if nobody has changed it since.
+func (w wiring) unwired(file string) []byte {
+	content := w.Files.Read(file)
+	splice, recorded := w.splice(file)
+	if restored, exact := splice.Undo(content); exact {
+		return restored
+	}
+	hadEntries := len(w.entries(content)) > 0
+	if content = w.without(content); hadEntries && w.bare(content) && (!recorded || w.Created(file)) {
+		return nil
+	}
+	return content
+}
+
+func (w wiring) splice(file string) (splice setup.Splice, recorded bool) {
+	key := w.KeyOf(file)
+	for _, splice := range w.Record.Splices[w.name] {
+		if splice.File == key {
+			return splice, true
+		}
+	}
+	return setup.Splice{}, false
+}
+
+func (w wiring) forget(file string) {
+	key := w.KeyOf(file)
+	if w.Record.Splices == nil {
+		w.Record.Splices = map[string][]setup.Splice{}
+	}
+	w.Record.Splices[w.name] = slices.DeleteFunc(w.Record.Splices[w.name], func(splice setup.Splice) bool { return splice.File == key })
+}
+
+// wired reports whether a file has this release's entries.
+func (w wiring) wired(file string) bool {
+	content := w.Files.Read(file)
+	return w.holds(content, portablePath) || w.holds(content, w.localPath())
+}
+
+// tellObstacles says what keeps the host from running the entries, and reports whether a step is left to the user.
+func (w wiring) tellObstacles(places []*enforce.Checkout) (stepLeft bool) {
+	for _, place := range places {
+		for _, off := range w.switchesIn(place) {
+			w.Problem("%s will not run the guard until you remove %s.", w.title, off)
+		}
+		if place != w.Checkout {
+			continue
+		}
+		if state := w.stateIn(place); state.unloadable {
+			w.Problem("%s is not guarded: %s. Correct it, and install again.", w.title, state.why)
+		} else if state.why != "" && state.file != "" {
+			w.Step("%s: %s. Next, %s", w.title, state.why, state.mend)
+			stepLeft = true
+		}
+	}
+	return stepLeft
+}
+
+func (w wiring) remove() error {
+	places := w.Worktrees
+	if w.Global {
+		places = []*enforce.Checkout{nil}
+	}
+	for _, place := range places {
+		for _, file := range w.filesIn(place) {
+			w.unwire(place, file)
+		}
+	}
+	delete(w.Record.Splices, w.name)
+	if w.Global {
+		return nil
+	}
+	w.SetExcluded(w.localFile, false)
+	if w.wired(w.fileIn(nil)) {
+		w.Note("Your own entries for %s still apply here. To remove them: %s", w.title, w.Command("uninstall", "--global"))
+	}
+	return nil
+}
+
+// unwire takes our entries out of a file, unless they came with the repository.
+func (w wiring) unwire(place *enforce.Checkout, file string) {
+	if info := w.Files.Get(file); info == nil || info.Mode.IsDir() {
+		return
+	}
+	content := w.Files.Read(file)
+	if len(w.entries(content)) == 0 {
+		if jsonc.Check(content) != nil && setup.ContainsAny(content, bareCommand(w.name)) {
+			w.Note("%s is not JSON, so our entries are still in it.", w.Short(file))
+		}
+		return
+	}
+	if place != nil && (!w.Team || place != w.Checkout) && w.committed(place, file) {
+		w.Note("%s came with the repository, so it stays. To take our entries out of it: %s", w.Short(file), w.Command("uninstall", "--team"))
+		return
+	}
+	_, recorded := w.splice(file)
+	if original := w.unwired(file); len(original) == 0 && (!recorded || w.Created(file)) {
+		w.Files.Put(file, nil)
+	} else {
+		w.Files.Edit(file, original)
+	}
+}
+
+func (w wiring) committed(place *enforce.Checkout, file string) bool {
+	found, _ := w.Git(place.Root, "grep", "--files-with-matches", "--fixed-strings", bareCommand(w.name), "HEAD", "--", file)
+	return found != ""
+}
