@@ -41,12 +41,21 @@ func release() error {
 	if err := json.Unmarshal(listing, &artifacts); err != nil {
 		return fmt.Errorf("artifacts.json: %w", err)
 	}
-	tarball, err := packNPM(".", artifacts, dist)
-	if err != nil {
-		return err
+	packers := []func(checkout string, artifacts []artifact, out string) (string, error){packNPM}
+	for _, b := range bundles() {
+		packers = append(packers, b.pack)
 	}
-	fmt.Println("packed", tarball)
-	return addChecksum(tarball)
+	for _, pack := range packers {
+		tarball, err := pack(".", artifacts, dist)
+		if err != nil {
+			return err
+		}
+		fmt.Println("packed", tarball)
+		if err := addChecksum(tarball); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func addChecksum(path string) error {

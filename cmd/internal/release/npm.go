@@ -61,16 +61,22 @@ func stagePackage(stage, checkout string, artifacts []artifact) error {
 	if err != nil {
 		return err
 	}
-	errs := []error{
+	return errors.Join(
 		os.CopyFS(stage, opencodeplugin.Files()),
 		os.WriteFile(filepath.Join(stage, "package.json"), description, 0o644),
 		os.WriteFile(filepath.Join(stage, "launcher.js"), launcher, 0o755),
 		os.WriteFile(filepath.Join(stage, "README.md"), readme, 0o644),
 		copyInto(stage, filepath.Join(checkout, "LICENSE")),
-	}
+		copyBinaries(stage, artifacts),
+	)
+}
+
+// copyBinaries puts each binary in bin/OS-ARCH below dir.
+func copyBinaries(dir string, artifacts []artifact) error {
+	var errs []error
 	for _, a := range artifacts {
 		if a.Type == "Binary" {
-			errs = append(errs, copyInto(filepath.Join(stage, "bin", a.Goos+"-"+a.Goarch), a.Path))
+			errs = append(errs, copyInto(filepath.Join(dir, "bin", a.Goos+"-"+a.Goarch), a.Path))
 		}
 	}
 	return errors.Join(errs...)
@@ -80,8 +86,13 @@ func stagePackage(stage, checkout string, artifacts []artifact) error {
 func copyInto(dir, path string) error {
 	info, statErr := os.Stat(path)
 	content, readErr := os.ReadFile(path)
-	if err := errors.Join(statErr, readErr, os.MkdirAll(dir, 0o755)); err != nil {
+	if err := errors.Join(statErr, readErr); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, info.Name()), content, info.Mode())
+	return write(filepath.Join(dir, info.Name()), content, info.Mode())
+}
+
+// write creates a file and its directories.
+func write(path string, content []byte, mode os.FileMode) error {
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, mode))
 }
