@@ -1,7 +1,12 @@
 // Package proc describes a started program: what every shell dialect yields, and what every tool reads.
 package proc
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
 
 // Process is one program about to run, in one possible state of its command line.
 // Its methods read that state and record the program's effects.
@@ -106,6 +111,21 @@ type Write struct {
 	InFile bool
 	// Redirect reports that the shell opens the file, rather than a program.
 	Redirect bool
+
+	// Content gives the file's whole new text, in which parts may be unknown. It may be nil: use Text.
+	Content fmt.Stringer
+	// By is the state in which the change is made, for reading only, and Site its place in the line. A tool's edit has neither.
+	By   Process
+	Site uint64
+}
+
+// Text returns the file's whole new text, if the line shows it.
+func (w Write) Text() (text string, known bool) {
+	if w.Content == nil {
+		return "", false
+	}
+	text = w.Content.String()
+	return text, !unknown.In(text)
 }
 
 // Quote returns word in single quotes, as Shell reads them, with its unknown parts intact.

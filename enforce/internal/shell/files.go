@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
@@ -87,7 +89,8 @@ func (w *walker) resolve(path string) string {
 
 // isStream reports whether path names one of the command's own descriptors, which are not ours.
 func isStream(path string) bool {
-	return strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") || path == "/dev/null"
+	return strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/") ||
+		path == "/dev/null" || path == "/dev/tty"
 }
 
 // stat returns what is at a real path. An unknown path is special.
@@ -98,7 +101,7 @@ func (w *walker) stat(s *state, path string) file {
 	case path == "/dev/null":
 		return file{kind: regular, text: captured}
 	}
-	if f, ok := s.files.Get(path); ok {
+	if f, _ := s.files.Get(path); f != (file{}) {
 		return f
 	}
 	if unknown.In(path) || isStream(path) {
@@ -155,7 +158,8 @@ func (w *walker) head(f file, size int64) (text string, whole bool) {
 // read returns a file's text as data. What lies past the size limit is unknown.
 func (w *walker) read(s *state, path string) string {
 	text, whole := w.head(w.stat(s, w.real(s, path)), MaxSize)
-	if !whole {
+	// An empty file would rule out all that depends on it, and another program may have filled it.
+	if !whole || text == "" && s.touched && !isStream(path) {
 		return text + unknown.Text
 	}
 	return text
@@ -179,19 +183,41 @@ func (w *walker) write(s *state, path, text string, appends bool) {
 // makeDirs records a directory and those above it.
 func (w *walker) makeDirs(s *state, path string) {
 	path = w.real(s, path)
+	s.touched = s.touched || unknown.In(path)
 	for len(path) <= disk.MaxPath && w.stat(s, path).kind == missing && path != filepath.Dir(path) {
 		s.files, path = s.files.Set(path, file{kind: directory}), filepath.Dir(path)
 	}
 }
 
-func (w *walker) noteWrite(s *state, change proc.Write) {
+// noteWrite lists a change that is made in state s.
+func (w *walker) noteWrite(s state, change proc.Write) {
 	w.spend(1)
-	change.Path, change.InFile = s.abs(change.Path), s.has(inFile)
-	if change.Path != "" && !isStream(change.Path) {
-		w.trace.Writes = append(w.trace.Writes, change)
-		if s.linked {
-			change.Path = w.real(s, change.Path)
-			w.trace.Writes = append(w.trace.Writes, change)
-		}
+	change.Path, change.InFile, change.Site = s.abs(change.Path), s.has(inFile), w.site
+	if change.Path == "" || isStream(change.Path) {
+		return
 	}
+	change.By = &process{Args: []string{"sh"}, state: s, w: w, stmt: &syntax.Stmt{}}
+	w.trace.Writes = append(w.trace.Writes, change)
+	if s.linked {
+		change.Path = w.real(&s, change.Path)
+		w.trace.Writes = append(w.trace.Writes, change)
+	}
+}
+
+// content is a file's text, which is put together only when someone asks for it.
+type content struct {
+	w *walker
+	f file
+}
+
+func (c content) String() string {
+	text, whole := c.w.head(c.f, MaxSize)
+	if !whole {
+		return unknown.Text
+	}
+	return text
+}
+
+func (w *walker) contentAt(s *state, path string) content {
+	return content{w, w.stat(s, w.real(s, path))}
 }

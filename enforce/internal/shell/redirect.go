@@ -47,15 +47,21 @@ func (w *walker) redirected(stmt *syntax.Stmt, s state) []state {
 	} else {
 		states = w.compound(stmt, inner)
 	}
+	isExec := slices.Equal(args, []string{"exec"})
 	for i := range states {
 		after := &states[i]
 		if to.file != "" {
-			w.write(after, to.file, joinText(after.output), true)
+			text := joinText(after.output)
+			if isExec {
+				text = unknown.Text // all that the shell prints from now on
+			}
+			w.write(after, to.file, text, true)
+			w.noteWrite(s, proc.Write{Path: to.file, Redirect: true, Content: w.contentAt(after, to.file)})
 		}
 		if to.diverted {
 			after.output = s.output
 		}
-		if to.input != nil && !slices.Equal(args, []string{"exec"}) {
+		if to.input != nil && !isExec {
 			after.input = s.input
 		}
 	}
@@ -83,16 +89,24 @@ func (w *walker) redirect(redirect *syntax.Redirect, s *state, to *streams) {
 	}
 	takesOutput := op != "<>" && (number == "" || number == "1")
 	if takesOutput {
+		// A file that a later redirect replaces has still been opened.
+		w.noteOpened(*s, to.file)
 		to.diverted, to.file = true, s.abs(target)
 	}
 	if target == "" {
 		return
 	}
-	w.noteWrite(s, proc.Write{Path: target, Redirect: true})
 	if appends := op == "<>" || strings.Contains(op, ">>"); !takesOutput {
+		w.noteOpened(*s, target)
 		w.write(s, target, unknown.Text, appends)
 	} else if !appends {
 		w.write(s, target, "", false)
+	}
+}
+
+func (w *walker) noteOpened(s state, path string) {
+	if path != "" {
+		w.noteWrite(s, proc.Write{Path: path, Redirect: true})
 	}
 }
 

@@ -1,9 +1,13 @@
 package shell
 
 import (
+	"cmp"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
@@ -32,22 +36,28 @@ const (
 	touches
 	changesMode
 	tees
+	patches
 	// writesOutput changes only the file given by the option named output.
 	writesOutput
 )
 
 const (
-	copyOptions  getopt.Spec = "t|target-directory= T|no-target-directory S|suffix= s|symbolic n|no-dereference"
+	copyOptions  getopt.Spec = "t|target-directory= T|no-target-directory S|suffix= s|symbolic"
 	ownerOptions getopt.Spec = "R|recursive reference="
+)
+
+var (
+	sedWriter = writer{options: "e|expression= f|file= I|i|in-place? l=", when: []string{"in-place"}, program: []string{"expression", "file"}}
+	awkWriter = writer{options: "i|include= f|file= v= F=", when: []string{"include"}, program: []string{"file"}}
 )
 
 var writers = map[string]writer{
 	"cp":       {options: copyOptions, effect: copies},
 	"install":  {options: copyOptions + " m|mode= o|owner= g|group= d|directory", effect: copies},
-	"rsync":    {options: "e|rsh= exclude= include= f|filter=", effect: copies},
+	"rsync":    {options: "e|rsh= exclude= include= f|filter= n|dry-run", effect: copies},
 	"ln":       {options: copyOptions, effect: symlinks},
 	"mv":       {options: copyOptions, effect: moves},
-	"rm":       {effect: removes},
+	"rm":       {options: "r|R|recursive", effect: removes},
 	"rmdir":    {effect: removes},
 	"unlink":   {effect: removes},
 	"trash":    {effect: removes},
@@ -67,12 +77,17 @@ var writers = map[string]writer{
 	"vim":      {options: "c="},
 	"nvim":     {options: "c="},
 	"nano":     {},
-	"patch":    {options: "i|input= p|strip= d|directory= o|output="},
-	"sed":      {options: "e|expression= f|file= i|in-place? l=", when: []string{"in-place"}, program: []string{"expression", "file"}},
+	"patch":    {options: "i|input= p|strip= d|directory= o|output= r|reject-file= F|fuzz= B|prefix= z|suffix= C|check|dry-run", effect: patches},
+	"dos2unix": {},
+	"unix2dos": {},
+	"sed":      sedWriter,
+	"gsed":     sedWriter,
 	"perl":     {options: "e= E= i? I= M= m=", when: []string{"i"}, program: []string{"e", "E"}},
 	"ruby":     {options: "e= i? I= r=", when: []string{"i"}, program: []string{"e"}},
-	"gawk":     {options: "i|include= f|file= v= F=", when: []string{"include"}, program: []string{"file"}},
+	"awk":      awkWriter,
+	"gawk":     awkWriter,
 	"yq":       {options: "i|inplace", when: []string{"inplace"}, program: []string{}},
+	"sort":     {options: "o|output= k= t= S= T=", effect: writesOutput},
 	"dd":       {effect: writesOutput},
 	"curl":     {options: "o|output= H= d= X= u= A= F= T=", effect: writesOutput},
 	"wget":     {options: "O|output-document|output=", effect: writesOutput},
@@ -82,19 +97,30 @@ func writeFiles(p *process) proc.Status {
 	row := writers[p.name]
 	parsed := row.options.Parse(p.Args[1:])
 	paths := parsed.Operands
+	if parsed.Has("in-place") && len(paths) > 0 && paths[0] == "" {
+		paths = paths[1:] // BSD's sed takes the backup's suffix as a word of its own
+	}
 	if row.program != nil && !parsed.Has(row.program...) && len(paths) > 0 {
 		paths = paths[1:]
 	}
-	if row.when != nil && !parsed.Has(row.when...) {
+	if row.when != nil && !parsed.Has(row.when...) || parsed.Has("dry-run", "help", "version") {
 		return p.opaque()
 	}
+	if p.name == "sort" && !parsed.Has("output") {
+		return readOnly(p)
+	}
+	if parsed.Has("v", "verbose") {
+		p.print(unknown.Text)
+	}
 	switch row.effect {
+	case patches:
+		return p.alter(p.patched(parsed), parsed, rewrites)
 	case copies, symlinks, moves:
 		return p.place(parsed, row.effect)
 	case makesDirs:
 		return p.mkdir(parsed)
 	case writesOutput:
-		paths = parsed.Values("output")
+		paths = slices.DeleteFunc(parsed.Values("output"), func(path string) bool { return path == "-" })
 		for _, operand := range parsed.Operands {
 			if path, ok := strings.CutPrefix(operand, "of="); ok {
 				paths = append(paths, path)
@@ -120,25 +146,71 @@ func (p *process) alter(paths []string, parsed getopt.Parsed, how effect) proc.S
 		switch how {
 		case removes:
 			p.Changes(proc.Write{Path: path, Tree: true, Entry: true})
+			if p.stat(path).kind == directory && !parsed.Has("recursive") && p.name != "trash" {
+				// It goes only if it is empty, or a link.
+				p.touched, status = true, proc.Either
+				continue
+			}
 			p.put(path, file{kind: missing})
 		case touches:
 			status = proc.Success
 			if !p.Exists(path) {
-				p.Changes(proc.Write{Path: path})
-				p.w.write(&p.state, path, "", false)
+				p.writeFile(path, "", false)
 			}
 		case changesMode:
 			p.Changes(proc.Write{Path: path, Tree: parsed.Has("recursive")})
 		default:
-			p.Changes(proc.Write{Path: path})
 			// An edited script most likely still does what it did.
-			p.w.write(&p.state, path, text, how == rewrites || parsed.Has("append"))
+			p.writeFile(path, text, how == rewrites || parsed.Has("append"))
 		}
 	}
 	if how == rewrites || how == writesOutput {
 		return p.opaque()
 	}
 	return status
+}
+
+// writeFile gives a file text, in place of its content or after it, and lists the change.
+func (p *process) writeFile(path, text string, appends bool) {
+	p.w.write(&p.state, path, text, appends)
+	p.Changes(proc.Write{Path: path, Content: p.w.contentAt(&p.state, path)})
+}
+
+// patched returns the files that patch changes: the one that it is given, or else those that the diff names.
+func (p *process) patched(parsed getopt.Parsed) (paths []string) {
+	dir := p.abs(cmp.Or(parsed.Value("directory"), "."))
+	if path := cmp.Or(parsed.Value("output"), parsed.Operand(0)); path == "-" {
+		return nil
+	} else if path != "" {
+		return []string{disk.Abs(dir, path)}
+	}
+	diff := p.Input()
+	if parsed.Has("input") {
+		diff = p.Read(disk.Abs(dir, parsed.Value("input")))
+	}
+	if unknown.In(diff) {
+		return []string{filepath.Join(dir, unknown.Text)}
+	}
+	strip, err := strconv.Atoi(parsed.Value("strip"))
+	old := ""
+	for line := range strings.Lines(diff) {
+		name, _, _ := strings.Cut(strings.TrimRight(line[min(4, len(line)):], "\r\n"), "\t")
+		if strings.HasPrefix(line, "+++ ") && old != "" {
+			if name == "/dev/null" {
+				name = old
+			}
+			parts := strings.Split(name, "/")
+			if err != nil {
+				strip = len(parts)
+			}
+			paths = append(paths, disk.Abs(dir, strings.Join(parts[min(max(strip, 0), len(parts)-1):], "/")))
+		}
+		old = ""
+		if strings.HasPrefix(line, "--- ") {
+			old = name
+		}
+	}
+	return paths
 }
 
 func (p *process) mkdir(parsed getopt.Parsed) proc.Status {
@@ -171,6 +243,9 @@ func (p *process) place(parsed getopt.Parsed, how effect) proc.Status {
 	case target == "":
 		target = "."
 	}
+	if host, _, remote := strings.Cut(target, ":"); remote && p.name == "rsync" && !strings.Contains(host, "/") {
+		return p.opaque()
+	}
 	into := !parsed.Has("no-target-directory") && p.stat(target).kind == directory
 	for _, source := range sources {
 		path := target
@@ -182,7 +257,14 @@ func (p *process) place(parsed getopt.Parsed, how effect) proc.Status {
 		}
 		f := p.stat(source)
 		// Copying into a directory leaves the rest of it alone.
-		p.Changes(proc.Write{Path: path, Tree: how != copies || filepath.Base(path) == ".git", Entry: how != copies})
+		change := proc.Write{Path: path, Tree: how != copies || filepath.Base(path) == ".git", Entry: how != copies}
+		if how != symlinks {
+			change.Content = content{p.w, f}
+		}
+		p.Changes(change)
+		// What a directory adds to another is not followed, nor are the parents that some options make.
+		merges := f.kind == directory && (p.Exists(path) || p.name == "rsync")
+		p.touched = p.touched || merges || unknown.In(source+path) || parsed.Has("parents", "D")
 		if how == symlinks || f.kind == directory {
 			// A copied checkout is on the same branch as its original.
 			f = file{kind: link, source: p.Real(source)}
@@ -190,7 +272,7 @@ func (p *process) place(parsed getopt.Parsed, how effect) proc.Status {
 		if how == moves {
 			p.Changes(proc.Write{Path: source, Tree: true, Entry: true})
 		}
-		if how == moves && f.kind != link {
+		if how == moves && f.kind != link && !parsed.Has("n", "no-clobber", "i", "u") {
 			p.put(source, file{kind: missing})
 		}
 		if f.kind != link || !p.Exists(path) || how == symlinks {
