@@ -50,13 +50,25 @@ func builtin(name string) func(*process) proc.Status {
 		return setAlias
 	case "printf":
 		return printf
-	case ":", "wait", "disown", "umask", "ulimit", "emulate", "autoload":
+	case "wait":
+		return wait
+	case "umask", "ulimit":
+		return readOnly
+	case ":", "disown", "emulate", "autoload":
 		return succeed
 	}
 	return nil
 }
 
 func succeed(*process) proc.Status { return proc.Success }
+
+// wait has the status of the job that it names, which is not followed.
+func wait(p *process) proc.Status {
+	if len(p.Args) > 1 {
+		return proc.Either
+	}
+	return proc.Success
+}
 
 // operands returns the arguments after an optional --.
 func (p *process) operands() []string {
@@ -132,6 +144,7 @@ func leave(p *process) proc.Status {
 var settingNames = map[string]setting{
 	"e": errExit, "errexit": errExit, "a": allExport, "allexport": allExport, "f": noGlob, "noglob": noGlob,
 	"n": noExec, "noexec": noExec, "pipefail": pipeFail, "expand_aliases": expandAliases, "i": expandAliases, "lastpipe": lastPipe,
+	"nocasematch": noCaseMatch,
 }
 
 // shellOptions applies the leading -x, +x and -o NAME options of set or of a shell, and returns the rest and every letter that was turned on.
@@ -207,9 +220,13 @@ func unset(p *process) proc.Status {
 
 func read(p *process) proc.Status {
 	parsed := getopt.Spec("+a= d= i= n= N= p= t= u= r s e").Parse(p.Args[1:])
-	line, rest, complete := strings.Cut(p.input, cmp.Or(parsed.Value("d"), "\n"))
+	delimiter := "\n"
+	if parsed.Has("d") {
+		delimiter = (parsed.Value("d") + "\x00")[:1]
+	}
+	line, rest, complete := strings.Cut(p.input, delimiter)
 	status := proc.StatusOf(complete)
-	if unknown.In(line) || parsed.Has("n", "N", "u") {
+	if unknown.In(line) || unknown.In(parsed.Value("d")) || parsed.Has("n", "N", "u") {
 		line, rest, status = unknown.Text, p.input, proc.Either
 	}
 	p.input = rest

@@ -58,9 +58,10 @@ func testBinary(left, op, right string) proc.Status {
 	if op == "=" || op == "==" || op == "!=" {
 		return proc.StatusOf((left == right) == (op != "!="))
 	}
-	a, errA := strconv.Atoi(left)
-	b, errB := strconv.Atoi(right)
-	if results, ok := numericTests[op]; ok && errA == nil && errB == nil {
+	a, _ := strconv.Atoi(left)
+	b, _ := strconv.Atoi(right)
+	// Shells disagree on other spellings of a number, such as 010.
+	if results, ok := numericTests[op]; ok && strconv.Itoa(a) == left && strconv.Itoa(b) == right {
 		return proc.StatusOf(slices.Contains(results, cmp.Compare(a, b)))
 	}
 	return proc.Either
@@ -121,7 +122,7 @@ func (w *walker) matches(subject string, s *state, words ...*syntax.Word) proc.S
 			return proc.Success
 		}
 		w.spend(4)
-		if w.exhausted() || unknown.In(subject) || unknown.In(pattern) {
+		if w.exhausted() || s.has(noCaseMatch) || unknown.In(subject) || unknown.In(pattern) {
 			status = proc.Either
 		} else if matched, err := patterns.Match(pattern, subject); err != nil {
 			status = proc.Either

@@ -18,11 +18,16 @@ func cd(p *process) proc.Status {
 		target = p.w.variable(&p.scope, "HOME").value
 	case len(parsed.Operands) > 1 && p.has(zsh):
 		target = unknown.Text
-	case len(parsed.Operands) > 1 && !unknown.In(strings.Join(parsed.Operands, "")):
-		return proc.Failure
+	case len(parsed.Operands) > 1:
+		// bash refuses, unless the rest expands to nothing. Other shells go to the first.
+		if !p.has(expandAliases) && !unknown.In(strings.Join(parsed.Operands, "")) {
+			return proc.Failure
+		}
+		p.MayEnd(proc.Failure)
 	case target == "-":
 		target = p.w.variable(&p.scope, "OLDPWD").value
-		if target == "" {
+		if target == "" && !p.has(expandAliases) {
+			// Only bash minds that there is nowhere to go back to.
 			return proc.Failure
 		}
 		p.print(target + "\n")
@@ -40,7 +45,9 @@ func (p *process) changeDir(target string, physical bool) proc.Status {
 	if physical || p.stat(dir).kind == missing {
 		dir = p.Real(target)
 	}
-	if len(dir) > disk.MaxPath {
+	// A glob was matched against the disk alone, without what the line has made.
+	unmatched := strings.ContainsAny(target, "*?[") && p.stat(dir).kind == missing && (p.touched || !p.files.Empty())
+	if len(dir) > disk.MaxPath || unmatched {
 		dir = unknown.Text
 	}
 	status := proc.Success
@@ -48,7 +55,7 @@ func (p *process) changeDir(target string, physical bool) proc.Status {
 	case unknown.In(dir):
 		status = proc.Either
 	case kind == directory:
-	case kind == regular || kind == missing && !p.touched:
+	case (kind == regular || kind == missing) && !p.touched:
 		return proc.Failure
 	default:
 		p.MayEnd(proc.Failure)

@@ -22,7 +22,8 @@ const maxGlobbed = 20_000
 
 // volatile are the variables that the shell fills in as it runs.
 var volatile = []string{"$", "!", "-", "_", "PPID", "RANDOM", "SRANDOM", "SECONDS", "BASHPID", "EPOCHSECONDS", "EPOCHREALTIME",
-	"UID", "EUID", "HOSTNAME", "OSTYPE", "BASH_VERSION", "BASH_VERSINFO", "ZSH_VERSION", "BASH_REMATCH", "PIPESTATUS", "FUNCNAME"}
+	"UID", "EUID", "HOSTNAME", "OSTYPE", "BASH_VERSION", "BASH_VERSINFO", "ZSH_VERSION", "BASH_REMATCH", "PIPESTATUS", "FUNCNAME",
+	"BASH", "BASHOPTS", "SHELLOPTS", "BASH_SUBSHELL", "LINENO", "SHLVL", "GROUPS", "HOSTTYPE", "MACHTYPE", "ZSH_NAME", "pipestatus"}
 
 var errOutOfWork = errors.New("out of work")
 
@@ -80,6 +81,8 @@ func (e *expansion) lookup(name string) variable {
 		return variable{list: new(params[1:]), set: true}
 	case name == "#" && !slices.Contains(params, unknown.Words):
 		return known(strconv.Itoa(len(params) - 1))
+	case name == "status" && e.s.has(zsh):
+		return e.lookup("?")
 	case name == "?" && e.s.status == proc.Success:
 		return known("0")
 	case name == "PWD":
@@ -92,6 +95,9 @@ func (e *expansion) lookup(name string) variable {
 	v := e.w.variable(&e.s.scope, name)
 	if name == "IFS" && (unknown.In(v.value) || v.generation != e.s.generation) {
 		return variable{}
+	}
+	if assigned, _ := e.s.vars.Get(name); !v.set && assigned.generation == 0 && name != "IFS" && e.s.has(unseenVariables) {
+		return known(unknown.Text)
 	}
 	return v
 }

@@ -95,6 +95,7 @@ func (p *process) followScript(path, text string, walk func() []state) proc.Stat
 	states := walk()
 	if w.reserve > 0 && w.trace.Limit != "" && w.trace.Limit != tooLong {
 		w.steps, w.reserve, w.trace.Limit = w.reserve, 0, ""
+		p.turn(unseenVariables, true)
 		return p.opaque()
 	}
 	w.endTrial()

@@ -158,6 +158,9 @@ func (w *walker) eval(text string, s state) []state {
 	if parsed == nil {
 		return []state{s.with(proc.Either)}
 	}
+	if text == unknown.Text || text == unknown.Words {
+		s.turn(unseenVariables, true)
+	}
 	w.shells++
 	defer func() { w.shells-- }()
 	return w.script(parsed, s)

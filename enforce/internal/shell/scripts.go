@@ -25,7 +25,7 @@ func isInstalled(path string) bool {
 func (s *scope) startShell(name string, params []string) {
 	*s = scope{
 		dir: s.dir, vars: s.vars, functions: s.functions, params: &params,
-		generation: s.generation + 1, cleared: s.cleared, settings: s.settings & inFile,
+		generation: s.generation + 1, cleared: s.cleared, settings: s.settings & (inFile | unseenVariables),
 	}
 	s.turn(zsh|lastPipe, name == "zsh")
 	s.turn(expandAliases, name != "bash" && slices.Contains(shells, name))
@@ -108,7 +108,12 @@ func source(p *process) proc.Status {
 	if len(args) > 1 {
 		inner.params = new(slices.Concat((*p.params)[:1], args[1:]))
 	}
-	text := p.scriptText(p.findScript(args[0]))
+	path := p.findScript(args[0])
+	if p.Absent(path) {
+		// It sets nothing, though a shell may look in more places than we do.
+		return proc.Either
+	}
+	text := p.scriptText(path)
 	return p.followScript(args[0], text, func() []state { return p.afterSource(p.w.eval(text, inner), len(args) > 1) })
 }
 

@@ -104,6 +104,9 @@ const (
 	noExec
 	expandAliases
 	lastPipe
+	noCaseMatch
+	// unseenVariables marks a shell that has run text which we cannot read, and which may have set any variable.
+	unseenVariables
 	zsh
 	// inFile marks a shell that runs a script file, or was started by one.
 	inFile
@@ -248,8 +251,9 @@ func widen(a, b state) state {
 	// What may have been defined or written is kept, since what may run is judged as running.
 	a.functions = a.functions.Merge(b.functions, keepDefined[function])
 	a.aliases = a.aliases.Merge(b.aliases, keepDefined[alias])
-	a.files = a.files.Merge(b.files, keepDefined[file])
-	a.settings = a.settings&b.settings | (a.settings|b.settings)&expandAliases
+	a.touched = a.touched || a.files != b.files
+	a.files = a.files.Merge(b.files, keepPresent)
+	a.settings = a.settings&b.settings | (a.settings|b.settings)&(expandAliases|noCaseMatch|unseenVariables)
 	a.linked, a.touched, a.ranUnknown = a.linked || b.linked, a.touched || b.touched, a.ranUnknown || b.ranUnknown
 	a.status = either(a.status, b.status)
 	return a
@@ -261,4 +265,15 @@ func keepDefined[V comparable](_ string, a, b V) V {
 		return a
 	}
 	return b
+}
+
+// keepPresent lets a file stand that only one of two paths has removed.
+func keepPresent(path string, a, b file) file {
+	switch {
+	case a.kind == missing:
+		return b
+	case b.kind == missing:
+		return a
+	}
+	return keepDefined(path, a, b)
 }

@@ -8,13 +8,6 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 )
 
-// function is a shell function, and the generation of the shell that defined it.
-type function struct {
-	body       *syntax.Stmt
-	generation int
-	exported   bool
-}
-
 func (w *walker) list(stmts []*syntax.Stmt, s state) []state {
 	if len(stmts) == 0 {
 		return []state{s.with(proc.Success)}
@@ -22,6 +15,7 @@ func (w *walker) list(stmts []*syntax.Stmt, s state) []state {
 	return w.nested(0, s, func() []state {
 		states := []state{s}
 		for _, stmt := range stmts {
+			endDefinitions(stmt)
 			states = w.next(stmt, likely(states))
 			if w.exhausted() {
 				break
@@ -261,52 +255,4 @@ func (w *walker) caseClause(clause *syntax.CaseClause, s state) []state {
 		}
 	}
 	return join(slices.Concat(done, falling, waiting))
-}
-
-func (w *walker) define(decl *syntax.FuncDecl, s state) []state {
-	names := decl.Names
-	if decl.Name != nil {
-		names = []*syntax.Lit{decl.Name}
-	}
-	if len(names) == 0 {
-		// zsh runs a function without a name at once.
-		args := w.fields(decl.Args, &s)
-		return w.call(decl.Body, args, s)
-	}
-	for _, name := range names {
-		s.functions = s.functions.Set(name.Value, function{body: decl.Body, generation: s.generation})
-	}
-	return []state{s.with(proc.Success)}
-}
-
-func (s *scope) function(name string) *syntax.Stmt {
-	if f, _ := s.functions.Get(name); s.sees(f.generation, f.exported) {
-		return f.body
-	}
-	return nil
-}
-
-// call runs a function's body in the caller's shell.
-func (w *walker) call(body *syntax.Stmt, args []string, s state) []state {
-	inner := s
-	inner.params = new(slices.Concat((*s.params)[:1], args))
-	// The empty entry marks where this call's locals begin.
-	inner.locals = s.locals.push(savedVariable{})
-	var states []state
-	if _, isBlock := body.Cmd.(*syntax.Block); isBlock {
-		states = w.statement(body, inner)
-	} else {
-		states = w.list([]*syntax.Stmt{body}, inner)
-	}
-	for i := range states {
-		after := &states[i]
-		for local := after.locals; local != nil && local.item.name != ""; local = local.rest {
-			after.restore(local.item)
-		}
-		after.params, after.locals = s.params, s.locals
-		if after.jump.kind != exiting {
-			after.jump = jump{}
-		}
-	}
-	return join(states)
 }

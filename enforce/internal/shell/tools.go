@@ -14,13 +14,14 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
 )
 
 // Programs that change nothing and print something that is not followed.
 var (
-	neverFail = []string{"date", "sleep", "whoami", "id", "uname", "hostname", "sync", "clear", "dirs", "tr", "nproc", "seq"}
-	mayFail   = []string{"grep", "egrep", "fgrep", "rg", "diff", "cmp", "jq", "expr", "pgrep", "printenv", "kill"}
-	readers   = []string{"ls", "head", "tail", "wc", "sort", "uniq", "cut", "stat", "file", "du", "df", "tree", "tac", "rev", "nl", "less", "more", "column", "base64"}
+	neverFail = []string{"date", "sleep", "whoami", "uname", "hostname", "sync", "clear", "dirs", "tr", "nproc", "seq", "umask", "ulimit"}
+	mayFail   = []string{"grep", "egrep", "fgrep", "rg", "diff", "cmp", "jq", "expr", "pgrep", "printenv", "kill", "id"}
+	readers   = []string{"ls", "tail", "wc", "uniq", "cut", "stat", "file", "du", "df", "tree", "tac", "rev", "nl", "less", "more", "column", "base64"}
 )
 
 // tool returns our model of a common program, or nil.
@@ -36,6 +37,8 @@ func tool(name string) func(*process) proc.Status {
 		return echo
 	case "printf":
 		return printf
+	case "head":
+		return head
 	case "cat":
 		return cat
 	case "pwd", "dirname", "basename", "realpath", "readlink":
@@ -64,14 +67,14 @@ func tool(name string) func(*process) proc.Status {
 func readOnly(p *process) proc.Status {
 	p.print(unknown.Text)
 	switch {
-	case slices.Contains(neverFail, p.name):
+	case slices.Contains(neverFail, programName(p.Args[0])):
 		return proc.Success
 	case slices.Contains(mayFail, p.name):
 		return proc.Either
 	}
 	// These fail on a missing file, which makes ls a common test. A number is an option's value.
 	for _, operand := range getopt.Spec("").Parse(p.Args[1:]).Operands {
-		if _, err := strconv.Atoi(operand); err != nil && (unknown.In(operand) || !p.Exists(operand)) {
+		if _, err := strconv.Atoi(operand); err != nil && (unknown.In(operand) || p.touched || !p.Exists(operand)) {
 			return proc.Either
 		}
 	}
@@ -146,6 +149,16 @@ func cat(p *process) proc.Status {
 		p.print(p.Read(path))
 	}
 	return status
+}
+
+// head is followed where it picks the first of several answers, as in which -a git | head -1.
+func head(p *process) proc.Status {
+	if !wordlist.Has("-1 -n1", strings.Join(p.Args[1:], "")) || unknown.In(p.input) || p.input == "" {
+		return readOnly(p)
+	}
+	line, _, _ := strings.Cut(p.Input(), "\n")
+	p.print(line + "\n")
+	return proc.Success
 }
 
 func printPath(p *process) proc.Status {

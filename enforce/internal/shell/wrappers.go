@@ -59,7 +59,7 @@ const (
 	// plainWrappers have no option that takes a value.
 	plainWrappers = `busybox toybox eatmydata arch nohup setsid unbuffer linux32 linux64 i386 x86_64 uname26 catchsegv firejail chronic
 		ifne winpty valgrind run-this-one run-one pipenv:run rye:run rbenv:exec pyenv:exec nodenv:exec goenv:exec jenv:exec
-		plenv:exec carton:exec asdf:exec cabal:exec devenv:shell rtk`
+		plenv:exec carton:exec asdf:exec cabal:exec devenv:shell rtk rtk:proxy`
 	// oneOperandWrappers take a user, a file or a version before the command.
 	oneOperandWrappers = `gosu su-exec setuidgid envuidgid envdir logsave setlock nvm:exec rustup:run direnv:exec`
 	// looseWrappers have options that we do not read. Their command starts at the first program that matters to us.
@@ -128,6 +128,9 @@ var wrappers = map[string]wrapper{
 	"bun:x":           {options: "+p|package="},
 	"bun:exec":        {options: "+", traits: joins},
 	"bun:run":         {options: "+cwd|chdir="},
+	"rtk:err":         {options: "+", traits: joins},
+	"rtk:test":        {options: "+", traits: joins},
+	"rtk:summary":     {options: "+", traits: joins},
 	"lerna:exec":      {options: "+scope= ignore= concurrency=", traits: joins},
 	"concurrently":    {options: "n|names= c|prefix-colors= p|prefix= m|max-processes= s|success=", traits: eachScript},
 	"cross-env-shell": {options: "+", traits: assigns | joins},
