@@ -60,6 +60,9 @@ func (c *Checkout) Refs(prefix string) []string {
 // Config returns the last value of a git configuration key. Nothing is set when the configuration cannot be read.
 func (c *Checkout) Config(key string) (string, bool) { return c.config().Lookup(key) }
 
+// ConfigAll returns every value of a key, in git's order.
+func (c *Checkout) ConfigAll(key string) []string { return c.config().All(key) }
+
 func (c *Checkout) config() repo.Config { return c.guard.workspace.Config(c.repo) }
 
 // Upstream returns the tracking ref of a branch that follows a remote branch of the same name, or nothing.

@@ -25,7 +25,7 @@ func (h *hook) judge(found change) enforce.Verdict {
 	if verdict.Effect == enforce.Allow || h.env.startedByAgent() {
 		return verdict
 	}
-	return judgeWith(enforce.New(enforce.Options{Dir: h.Dir, Env: h.env, Person: true}))
+	return judgeWith(h.guard.With(func(options *enforce.Options) { options.Person = true }))
 }
 
 // commitOfReplacedPolicy returns the commit that the command began on, if it has since changed the policy's

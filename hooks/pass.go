@@ -5,10 +5,18 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"time"
 )
 
-// passFile lies in the common git directory.
-const passFile = "branch-guard/pass"
+// passFile lies in our part of the common git directory, or for a global hook in the data directory.
+const (
+	passFile   = "pass"
+	bulkSuffix = "-all"
+)
+
+// anyBranch is the pattern of a pass for all that is left of a command.
+const anyBranch = "*"
 
 // writePass tells the stubs that this git process may move the branches that match
 // pattern, which spares a commit two more starts of the binary. A pass names the
@@ -20,12 +28,46 @@ func (h *hook) writePass(pattern string) {
 	if err != nil || runtime.GOOS != "linux" || h.command.runner.ID == 0 || h.env.underSudo() {
 		return
 	}
+	path := filepath.Join(checkout.CommonDir, ownDir, passFile)
+	if h.Global {
+		path = filepath.Join(h.guard.DataDir(), passFile)
+	}
+	if pattern == anyBranch {
+		h.writeBulkPass(path + bulkSuffix)
+	}
 	// The stubs read one line, so there is no need to truncate, which some file systems follow with a flush.
-	file, err := os.OpenFile(filepath.Join(checkout.CommonDir, passFile), os.O_RDWR|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
 		return
 	}
 	defer file.Close()
 	// The process comes last: a stub reads by the byte, and must not join its own name to another writer's branches.
 	fmt.Fprintf(file, "1 %s %s %d\n", headsPrefix+pattern, h.command.runner.Started, h.command.runner.ID)
+}
+
+// writeBulkPass serves a command that starts the stub for each of many refs, where reading /proc by the byte is the main
+// cost. The file holds the process's id, and counts only while it is newer than the directory of that id in /proc.
+func (h *hook) writeBulkPass(path string) {
+	// Linux dates such a directory no earlier than its process. An emulation may not.
+	if self, err := os.Stat("/proc/self"); err != nil || time.Since(self.ModTime()) > 5*time.Second {
+		return
+	}
+	if err := os.WriteFile(path, fmt.Appendf(nil, "%d\n", h.command.runner.ID), 0o666); err == nil {
+		_ = os.Chtimes(path, time.Now(), time.Now()) // By our clock, not a file server's.
+	}
+}
+
+// passFor returns the pattern of the branches that an allowed command may go on to move.
+func (h *hook) passFor(found change) string {
+	if !h.command.runner.is("branch") || !h.command.runner.Has("--delete", "-D") {
+		return found.branch
+	}
+	judged := map[string]bool{}
+	for _, op := range found.operations {
+		judged[op.Branch] = true
+	}
+	if slices.ContainsFunc(h.command.runner.Operands(), func(name string) bool { return !judged[name] }) {
+		return found.branch
+	}
+	return anyBranch
 }

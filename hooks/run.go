@@ -25,6 +25,8 @@ type Process struct {
 	Stdout io.Writer
 	// Stderr has to be a terminal for a person to be asked anything.
 	Stderr *os.File
+	// Global marks a hook of the user's install, which runs in every repository. See enforce.Options.
+	Global bool
 }
 
 // hook is one run of one hook.
@@ -75,13 +77,23 @@ func Run(p Process, event string, args []string) error {
 	if event == referenceTransaction && !h.mayMoveBranch() {
 		return nil
 	}
-	h.guard = enforce.New(enforce.Options{Dir: p.Dir, Env: h.env})
-	h.command = runningCommand(h.env)
-	if event == referenceTransaction && h.command.runner.keepsHouse() {
-		h.writePass("*")
+	h.guard = enforce.New(enforce.Options{Dir: p.Dir, Env: h.env, Global: p.Global})
+	if p.Global && h.leftToOwnHook() {
 		return nil
 	}
-	return h.decide(read)
+	h.reportOthers()
+	h.command = runningCommand(h.env)
+	if event == referenceTransaction && h.command.runner.keepsHouse() {
+		h.writePass(anyBranch)
+		return nil
+	}
+	if err := h.decide(read); err != nil {
+		return err
+	}
+	if h.checkout != nil {
+		h.yieldStarter()
+	}
+	return nil
 }
 
 // readInput reads the lines that git gives to two of the hooks.
@@ -127,7 +139,7 @@ func (h *hook) decide(read func(*hook) (change, error)) error {
 		return err
 	}
 	if found.branch != "" {
-		h.writePass(found.branch)
+		h.writePass(h.passFor(found))
 	}
 	return nil
 }

@@ -15,6 +15,9 @@ const (
 	referenceTransaction = "reference-transaction"
 )
 
+// PostCheckout judges nothing. Its stub has the installer extend an install to a new worktree, submodule or clone.
+const PostCheckout = "post-checkout"
+
 // Events returns the names of the git hooks that the guard uses.
 func Events() []string {
 	return []string{preCommit, prepareCommitMsg, preRebase, prePush, referenceTransaction}
@@ -26,13 +29,17 @@ const ProbeVariable = "BRANCH_GUARD_PROBE"
 
 // Stub is the POSIX sh script that git runs for one hook.
 type Stub struct {
-	// Event is one of Events.
+	// Event is one of Events, or PostCheckout.
 	Event string
 	// Binary is the absolute path of branch-guard. PATH is searched when it is gone.
 	Binary string
 	// Next is a hook that runs after the guard has agreed, with the same arguments
 	// and input, or "". A relative path starts from the stub's own directory.
 	Next string
+	// Global is the user's data directory, in a stub of the global install. Such a stub does nothing once that is gone.
+	Global string
+	// Spare makes the stub stand back for a git that runs the same hook from its configuration.
+	Spare bool
 }
 
 // IsStub reports whether content was written by Stub.Script, of any release.
@@ -40,8 +47,8 @@ func IsStub(content []byte) bool {
 	return bytes.HasPrefix(content, []byte(stubMark))
 }
 
-// Script returns the stub's text. With no Next to run it never forks: it either exits
-// or becomes the binary.
+// Script returns the stub's text. Unless it is spare or has a Next to run, it does not fork:
+// it either exits or becomes the binary.
 func (s Stub) Script() []byte {
 	script := stubMark + "1. Written by `branch-guard install-hooks`; edits are lost.\n"
 	if s.Next == "" {
@@ -65,17 +72,45 @@ func (s Stub) Script() []byte {
 
 // guard returns the part of the script that decides whether to start the binary, and does.
 func (s Stub) guard() string {
-	filter, whenMissing := "", refuseWithoutBinary
+	script, command := s.filter(), "hook "
+	if s.Global != "" {
+		command += "--global "
+	}
+	if s.Spare && s.Event != PostCheckout {
+		script += unlessProbed(strings.ReplaceAll(skipWhenConfigured, "EVENT", s.Event))
+	}
+	script += "binary=" + quote(filepath.ToSlash(s.Binary)) + "\n" + strings.ReplaceAll(startBinary, "COMMAND", command+s.Event)
+	switch {
+	case s.Event == referenceTransaction || s.Event == PostCheckout:
+		return script + warnWithoutBinary
+	case s.Global != "":
+		return script + "if unheld; then\n" + warnWithoutBinary + "fi\n" + refuseWithoutBinary
+	}
+	return script + refuseWithoutBinary
+}
+
+// filter returns the lines that exit where the binary would have nothing to do.
+func (s Stub) filter() string {
+	script, state := "", `"$common/`+ownDir+`"`
+	if s.Global != "" {
+		script, state = s.globalPrelude(), `"$data"`
+	}
+	passed := strings.Replace(definePassed, "STATE", state, 1)
 	switch s.Event {
 	case prepareCommitMsg:
-		filter = definePassed + unlessProbed(skipJudgedCommits)
+		script += passed + unlessProbed(skipJudgedCommits)
 	case referenceTransaction:
-		filter, whenMissing = skipOtherPhases+definePassed+unlessProbed(skipOtherRefs), warnWithoutBinary
+		return skipOtherPhases + passed + unlessProbed(skipBulkCommands+skipOtherRefs)
+	case PostCheckout:
+		if s.Global != "" {
+			return script + skipPlainClones
+		}
+		return skipPlainCheckouts
 	}
-	return filter + "binary=" + quote(filepath.ToSlash(s.Binary)) + "\n" +
-		`[ -x "$binary" ] && exec "$binary" hook ` + s.Event + ` "$@"` + "\n" +
-		`command -v branch-guard >/dev/null && exec branch-guard hook ` + s.Event + ` "$@"` + "\n" +
-		whenMissing
+	if s.Global != "" && (s.Event == preCommit || s.Event == prepareCommitMsg) {
+		script += "unheld && exit 0\n"
+	}
+	return script
 }
 
 func unlessProbed(filter string) string {
@@ -92,8 +127,9 @@ const stubMark = "#!/bin/sh\n# branch-guard hook, format "
 // definePassed defines a function that succeeds when this very git process has
 // already been allowed to move $refs. See writePass.
 const definePassed = `dir=${GIT_DIR:-.git}
+[ -f "$dir/commondir" ] && common=$dir/../.. || common=$dir
+pass=STATE/` + passFile + `
 passed() {
-	[ -f "$dir/commondir" ] && pass=$dir/../../` + passFile + ` || pass=$dir/` + passFile + `
 	[ -f "$pass" ] && [ -r "$pass" ] && read -r format refs started pid <"$pass" && [ "$format $pid" = "1 $PPID" ] &&
 		[ -r "/proc/$pid/stat" ] && read -r stat <"/proc/$pid/stat" &&
 		set -- ${stat##*)} && [ "${20-}" = "$started" ]
@@ -111,6 +147,26 @@ const skipJudgedCommits = `	if [ -d "$dir/rebase-merge" ] && [ ! -e "$dir/rebase
 const skipOtherPhases = `[ "${1-}" = prepared ] || [ "${` + ProbeVariable + `-}" = 1 ] || exit 0
 `
 
+// See writeBulkPass.
+const skipBulkCommands = `	[ "$pass` + bulkSuffix + `" -nt "/proc/$PPID" ] && [ -d "/proc/$PPID" ] && [ -r "$pass` + bulkSuffix + `" ] &&
+		read -r pid <"$pass` + bulkSuffix + `" && [ "$pid" = "$PPID" ] && exit 0
+`
+
+// Git gives zeros for the previous HEAD of a new worktree.
+const skipPlainCheckouts = `case ${1-} in *[!0]*) [ -f .gitmodules ] || exit 0 ;; esac
+`
+
+// A git before 2.54 has no such list, and a library that starts hook files sets no GIT_EXEC_PATH.
+const skipWhenConfigured = `	for name in ${GIT_EXEC_PATH:+$(git -c help.autocorrect=0 hook list EVENT 2>/dev/null)}; do
+		[ "$name" = branch-guard-EVENT ] && exit 0
+	done
+`
+
+// A shell takes an empty file for a script that succeeds.
+const startBinary = `[ -f "$binary" ] && [ -s "$binary" ] && [ -x "$binary" ] && exec "$binary" COMMAND "$@"
+found=$(command -v branch-guard) && [ -s "$found" ] && exec "$found" COMMAND "$@"
+`
+
 // The line that ends the loop goes to the binary as an argument, and the rest stays
 // on standard input. sh reads a byte at a time, so the binary also gets long lists.
 // ORIG_HEAD matters only to merge and pull, which set GIT_REFLOG_ACTION.
@@ -126,12 +182,12 @@ const skipOtherRefs = `	lines=0
 	set -- "$1" "$old $new $ref"
 `
 
-const refuseWithoutBinary = `printf 'Blocked: branch-guard is neither at %s nor on PATH.\nInstall it again, then run: branch-guard install-hooks\n' "$binary" >&2
+const refuseWithoutBinary = `printf 'Blocked: branch-guard is missing or empty at %s, and on PATH.\nInstall it again, then run: branch-guard install-hooks\n' "$binary" >&2
 exit 1
 `
 
 // Failing here would stop fetch, gc and stash as well.
-const warnWithoutBinary = `printf 'warning: this update was not checked: branch-guard is neither at %s nor on PATH.\nInstall it again, then run: branch-guard install-hooks\n' "$binary" >&2
+const warnWithoutBinary = `printf 'warning: this update was not checked: branch-guard is missing or empty at %s, and on PATH.\nInstall it again, then run: branch-guard install-hooks\n' "$binary" >&2
 exit 0
 `
 
@@ -139,8 +195,13 @@ exit 0
 const guardAlone = `[ -x "$next" ] || guard "$@"
 `
 
+// An uninstall may have put the next hook back in our place meanwhile.
+const findNext = `[ -x "$next" ] || next=$0
+[ -x "$next" ] || exit 0
+`
+
 const chain = `(guard "$@") || exit
-exec "$next" "$@"
+` + findNext + `exec "$next" "$@"
 `
 
 const chainOtherPhases = `[ "${1-}" = prepared ] || [ "${` + ProbeVariable + `-}" = 1 ] || exec "$next" "$@"
@@ -149,5 +210,5 @@ const chainOtherPhases = `[ "${1-}" = prepared ] || [ "${` + ProbeVariable + `-}
 const chainWithInput = `input=$(command -p cat) || exit
 replay() { [ -z "$input" ] || printf '%s\n' "$input" 2>/dev/null; }
 replay | (guard "$@") || exit
-replay | "$next" "$@"
+` + findNext + `replay | "$next" "$@"
 `

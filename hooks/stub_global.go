@@ -1,0 +1,61 @@
+package hooks
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+)
+
+// globalPrelude ends a copy of a global stub that has outlived its install, and defines unheld. That succeeds when the
+// caller is a person, the checkout shows no sign of a policy, and the user's own file does not hold everyone.
+func (s Stub) globalPrelude() string {
+	script := "data=" + quote(filepath.ToSlash(s.Global)) + "\n" +
+		`[ -e "$data/` + globalStubs + `" ] || [ -e "$data/gitconfig" ] || exit 0` + "\n" +
+		strings.Replace(defineUnheld, "MARKERS", markerVariables(), 1)
+	if s.Event != preCommit { // There the reading is left to prepare-commit-msg, which always follows.
+		script += unheldByUser
+	}
+	return script + "\treturn 0\n}\n"
+}
+
+// markerVariables expands to something when one of the variables that tell an agent is set.
+func markerVariables() string {
+	markers := slices.Concat(openCodeMarkers, otherAgentMarkers)
+	for _, host := range enforce.Hosts() {
+		markers = append(markers, host.Markers...)
+	}
+	for i, marker := range markers {
+		name, _, _ := strings.Cut(marker, "=")
+		markers[i] = "${" + name + "-}"
+	}
+	slices.Sort(markers)
+	return strings.Join(slices.Compact(markers), "")
+}
+
+// Without GIT_EXEC_PATH a library has started the hook, and without HOME the environment has been cleared.
+const defineUnheld = `unheld() {
+	[ -n "${GIT_EXEC_PATH-}" ] && [ -n "${HOME-}" ] && [ -d .git ] || return
+	[ -z "${GIT_DIR-}${SUDO_UID-}${` + ProbeVariable + `-}MARKERS" ] || return
+	for file in ` + enforce.PolicyFileName + ` opencode.json opencode.jsonc .opencode .git/branch-guard; do
+		if [ -e "$file" ] || [ -L "$file" ]; then return 1; fi
+	done
+`
+
+const unheldByUser = `	file=${XDG_CONFIG_HOME:-$HOME/.config}/branch-guard/config.jsonc
+	[ -f "$file" ] && [ -r "$file" ] && while read -r line || [ -n "$line" ]; do
+		case $line in *'"everyone"'*) return 1 ;; esac
+	done <"$file"
+`
+
+// A new clone is listed, so that uninstall finds its stubs. It needs the binary only if a hook tool may displace them.
+const skipPlainClones = `case ${1-} in *[!0]*) exit 0 ;; esac
+[ -f "${GIT_DIR:-.git}/commondir" ] && exit 0
+printf '%s\0' "$PWD" 2>/dev/null >>"$data/repositories"
+tool=
+for file in package.json */package.json */*/package.json .husky .githooks *lefthook* .lefthook* .config/lefthook*; do
+	[ -e "$file" ] && tool=1
+done
+[ -n "$tool" ] || exit 0
+`
