@@ -2,6 +2,7 @@
 package agents
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -65,10 +66,11 @@ func Parts() (parts []setup.Part) {
 		parts = append(parts, setup.Part{
 			Name:   h.name,
 			Found:  func(j *setup.Job) bool { return wiring{j, h}.found() },
-			Plan:   func(j *setup.Job) (string, error) { return wiring{j, h}.plan() },
+			Plan:   func(j *setup.Job) (string, error) { return wiring{j, h}.plan(), nil },
 			Prove:  func(j *setup.Job) { wiring{j, h}.prove() },
 			Remove: func(j *setup.Job) error { return wiring{j, h}.remove() },
 			Check:  func(d *setup.Doctor) { wiring{d.Job, h}.check(d) },
+			Off:    func(j *setup.Job) string { return wiring{j, h}.off() },
 		})
 	}
 	return parts
@@ -111,7 +113,16 @@ func (w wiring) filesIn(worktree *enforce.Checkout) []string {
 }
 
 // read returns what a file will say once the plan is applied.
-func (w wiring) read(file string) enforce.Registration { return w.parse(file, w.Files.Read(file)) }
+func (w wiring) read(file string) enforce.Registration {
+	if w.unreadable(file) {
+		return enforce.Registration{Err: errors.New("it is a directory, a dangling link or unreadable")}
+	}
+	return w.parse(file, w.Files.Read(file))
+}
+
+func (w wiring) unreadable(file string) bool {
+	return w.Files.Get(file) != nil && w.Files.Read(file) == nil
+}
 
 func (h *host) parse(file string, content []byte) enforce.Registration {
 	key := [2]string{filepath.Ext(file), string(content)}

@@ -22,6 +22,8 @@ type state struct {
 	asked bool
 	// unloadable says that the file is at fault, and no matter of trust.
 	unloadable bool
+	// altered says that the entries are there, but not as this release writes them.
+	altered bool
 }
 
 // stateIn looks for entries that work: the user's first, since they reach furthest, and then a worktree's unless it is nil.
@@ -51,7 +53,8 @@ func (w wiring) stateOf(place *enforce.Checkout, file string) state {
 		} else if w.committed(place, file) {
 			mend = w.installCommand("--team")
 		}
-		return state{file: file, why: setup.Printable("the entries in %s were altered, or are another release's", w.shown(place, file)), mend: "run: " + mend}
+		why := setup.Printable("the entries in %s were altered, or are another release's", w.shown(place, file))
+		return state{file: file, why: why, mend: "run: " + mend, altered: true}
 	}
 	var found state
 	if w.distrust != nil {
@@ -93,6 +96,17 @@ func (w wiring) pluginIn(worktree *enforce.Checkout) bool {
 	return slices.ContainsFunc(w.settingsIn(worktree), func(file string) bool {
 		return slices.ContainsFunc(w.read(file).Needs, func(need string) bool { return strings.Contains(need, "."+setup.Product+"@") })
 	})
+}
+
+// off takes the entries of any release for working ones.
+func (w wiring) off() (why string) {
+	if switches := w.switchesIn(w.Checkout); len(switches) > 0 {
+		return switches[0] + " switches hooks off"
+	}
+	if found := w.stateIn(w.Checkout); !found.asked && !found.altered && !w.pluginIn(w.Checkout) {
+		return found.why
+	}
+	return ""
 }
 
 func (w wiring) check(d *setup.Doctor) {

@@ -18,15 +18,15 @@ func (w wiring) localPath() string {
 	return setup.ShellWord(dir) + `:"$PATH"`
 }
 
-func (w wiring) plan() (protects string, err error) {
+func (w wiring) plan() (protects string) {
 	places := w.Worktrees
 	if w.Global {
 		places = []*enforce.Checkout{nil}
 		w.wire(w.fileIn(nil), w.localPath())
 	} else if len(places) == 0 {
-		return "", nil
-	} else if err := w.planProject(); err != nil {
-		return "", err
+		return ""
+	} else {
+		w.planProject()
 	}
 	protects = w.title + " asks the guard before each command, edit and MCP call"
 	if w.tellObstacles(places) {
@@ -38,17 +38,10 @@ func (w wiring) plan() (protects string, err error) {
 	if w.untested {
 		protects += " (untested)"
 	}
-	return protects + ".\n", nil
+	return protects + ".\n"
 }
 
-func (w wiring) planProject() error {
-	var tracked []string
-	if w.Checkout.Root != w.Checkout.GitDir {
-		var err error
-		if tracked, err = w.GitList(w.Checkout.Root, "ls-files", "-z", "--", w.localFile); err != nil {
-			return err
-		}
-	}
+func (w wiring) planProject() {
 	if w.Team {
 		w.planTeam()
 	}
@@ -56,10 +49,10 @@ func (w wiring) planProject() error {
 		file, here := w.fileIn(worktree), worktree == w.Checkout && !w.NewWorktree
 		switch {
 		case w.Team && w.localFile == w.teamFile, w.wired(file):
-		case w.Files.Get(file) == nil && (len(tracked) == 0 || !here):
-			w.SetExcluded(w.localFile, true)
-			w.wire(file, w.localPath())
-		case len(tracked) == 0:
+		case !w.tracked(worktree, w.localFile):
+			if w.Files.Get(file) == nil {
+				w.SetExcluded(w.localFile, true)
+			}
 			w.wire(file, w.localPath())
 		case len(w.entries(w.Files.Read(file))) > 0 && (!here || w.committed(worktree, file)):
 			// The team's entries are not this person's to upgrade.
@@ -70,7 +63,6 @@ func (w wiring) planProject() error {
 			w.Note("A worktree whose tracked %s lacks our entries is left alone. To cover %s there: %s", w.localFile, w.title, w.installCommand("--global"))
 		}
 	}
-	return nil
 }
 
 // planTeam writes the shared file of this checkout alone. The others get it from git.
@@ -88,7 +80,7 @@ func (w wiring) planTeam() {
 // wire makes a file hold our entries, and leaves the rest of it as it is.
 func (w wiring) wire(file, searchPath string) {
 	content := w.Files.Read(file)
-	if w.holds(content, searchPath) {
+	if w.holds(content, searchPath) || w.unreadable(file) { // For the latter, tellObstacles gives the cause.
 		return
 	}
 	original := w.unwired(file)
@@ -209,7 +201,20 @@ func (w wiring) unwire(place *enforce.Checkout, file string) {
 	}
 }
 
+// tracked takes a file for tracked when git cannot say.
+func (w wiring) tracked(worktree *enforce.Checkout, name string) bool {
+	if !setup.MayTrack(worktree, name) {
+		return false
+	}
+	found, err := w.Git(worktree.Root, "ls-files", "--", name)
+	return found != "" || err != nil
+}
+
+// committed reports whether HEAD has our entries in a file.
 func (w wiring) committed(place *enforce.Checkout, file string) bool {
+	if !setup.MayTrack(place, filepath.ToSlash(w.shown(place, file))) {
+		return false
+	}
 	found, _ := w.Git(place.Root, "grep", "--files-with-matches", "--fixed-strings", bareCommand(w.name), "HEAD", "--", file)
 	return found != ""
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -19,7 +18,7 @@ const relayEntry = "index.js"
 
 // Part is the plugin's row in the installer's table.
 func Part() setup.Part {
-	return setup.Part{Name: setup.OpenCode, Plan: install, Prove: prove, Remove: remove, Check: check}
+	return setup.Part{Name: setup.OpenCode, Plan: install, Prove: prove, Remove: remove, Check: check, Off: off}
 }
 
 // job is a run's work on the plugin.
@@ -208,7 +207,7 @@ func remove(shared *setup.Job) error {
 
 // loadTracked notes which of OpenCode's files a worktree has in git.
 func (j *job) loadTracked(worktree *enforce.Checkout) error {
-	if !mayTrackOpenCode(worktree) {
+	if !setup.MayTrack(worktree, ".opencode/", "opencode.json") {
 		return nil
 	}
 	names, err := j.GitList(worktree.Root, "ls-files", "-z", "--", projectPluginPath, "*opencode.json", "*opencode.jsonc")
@@ -216,10 +215,4 @@ func (j *job) loadTracked(worktree *enforce.Checkout) error {
 		j.tracked[filepath.Join(worktree.Root, name)] = true
 	}
 	return err
-}
-
-// mayTrackOpenCode spares most worktrees a run of git. An index holds whole names, unless it is split or of version 4.
-func mayTrackOpenCode(worktree *enforce.Checkout) bool {
-	index, _ := os.ReadFile(filepath.Join(worktree.GitDir, "index"))
-	return setup.ContainsAny(index, ".opencode/", "opencode.json", "link\x00") || bytes.HasPrefix(index, []byte("DIRC\x00\x00\x00\x04"))
 }

@@ -37,6 +37,8 @@ type Part struct {
 	Prove  func(*Job)
 	Remove func(*Job) error
 	Check  func(*Doctor)
+	// Off says why a host would not ask the guard in the job's checkout, if it would not. It runs no program. Git has none.
+	Off func(*Job) (why string)
 }
 
 // Options is installer.Options, which explains most fields.

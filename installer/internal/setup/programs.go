@@ -52,6 +52,13 @@ func (j *Job) GitList(dir string, args ...string) ([]string, error) {
 	return fields[:len(fields)-1], err
 }
 
+// MayTrack spares most worktrees a run of git: it is false when no tracked path has one of the texts in it.
+// An index holds whole names, unless it is split, sparse or of version 4.
+func MayTrack(worktree *enforce.Checkout, texts ...string) bool {
+	index, _ := os.ReadFile(filepath.Join(worktree.GitDir, "index"))
+	return ContainsAny(index, append(texts, "link\x00", "sdir\x00")...) || bytes.HasPrefix(index, []byte("DIRC\x00\x00\x00\x04"))
+}
+
 // TellIfIgnored gives the step that adds a path of the team's which `git add` would pass over.
 func (j *Job) TellIfIgnored(path string) {
 	if ignored, _ := j.Git(j.Checkout.Root, "ls-files", "--others", "--ignored", "--exclude-standard", "--", path); ignored != "" {

@@ -1,0 +1,46 @@
+package installer
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
+)
+
+// Unwired returns a notice if Env is that of an agent whose host was wired and may no longer ask the guard, and otherwise nothing.
+// A host cannot report an entry that is gone, so the git hooks do. Global marks a global hook, which leaves that to a repository's own.
+func Unwired(ctx context.Context, options Options) (notice string) {
+	running := runningHosts(options.Env)
+	if len(running) == 0 {
+		return ""
+	}
+	j, err := examine(ctx, Options{Dir: options.Dir, Env: options.Env})
+	if err != nil || len(j.Worktrees) == 0 || options.Global && j.Installed(setup.Git) {
+		return ""
+	}
+	for _, part := range parts() {
+		if !slices.Contains(running, part.Name) || !j.Installed(part.Name) && !j.InstalledGlobally(part.Name) {
+			continue
+		}
+		if why := part.Off(j); why != "" {
+			notice += setup.Printable("branch-guard: only the git hooks may be guarding this agent (%s: %s).\nNext: ask the user to run: %s\n",
+				part.Name, why, j.Command("doctor", "-C", j.Checkout.Root))
+		}
+	}
+	return notice
+}
+
+func runningHosts(env enforce.Environment) (names []string) {
+	isSet := func(marker string) bool {
+		name, wanted, _ := strings.Cut(marker, "=")
+		return env.Get(name) != "" && (wanted == "" || env.Get(name) == wanted)
+	}
+	for _, host := range enforce.Hosts() {
+		if slices.ContainsFunc(host.Markers, isSet) {
+			names = append(names, host.Name)
+		}
+	}
+	return names
+}
