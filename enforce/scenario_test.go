@@ -32,7 +32,7 @@ func expect(t *testing.T, label string, got enforce.Verdict, effect string, phra
 
 // TestScenarios runs groups of cases, each a directory, a command, an effect and phrases of the message.
 func TestScenarios(t *testing.T) {
-	for _, file := range []string{"base", "design", "unguard"} {
+	for _, file := range []string{"base", "design", "forges", "unguard"} {
 		var groups []struct {
 			Name, Setup string
 			Policy      json.RawMessage

@@ -26,6 +26,9 @@ type Adviser struct {
 
 // Next returns commands that get the work done somewhere that the policy allows, or nothing.
 func (a Adviser) Next(r judge.Ruling) string {
+	if step, isTool := a.toolStep(r); isTool {
+		return step
+	}
 	o := r.Operation
 	if o.GitDir == "" || o.ByName || r.Unknown != "" || !slices.Contains(policy.Operations, o.Name) || slices.Contains(o.Forms, "delete") {
 		return ""

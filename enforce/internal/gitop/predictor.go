@@ -39,7 +39,7 @@ type Predictor struct {
 	sites map[uint64]int
 }
 
-// Program predicts p if it is git, or another program that acts on branches or on the guard.
+// Program predicts p if it is git, or our own command line.
 func (pr *Predictor) Program(p proc.Process) (proc.Status, bool) {
 	c := &call{Process: p, predictor: pr}
 	dashed, isDashed := strings.CutPrefix(p.Name(), "git-")
@@ -49,8 +49,6 @@ func (pr *Predictor) Program(p proc.Process) (proc.Status, bool) {
 		status = c.git(p.Argv()[1:])
 	case isDashed && isCommand(dashed):
 		status = c.git(slices.Concat([]string{dashed}, p.Argv()[1:]))
-	case p.Name() == "gh":
-		status = c.gh(p.Argv()[1:])
 	case p.Name() == "branch-guard":
 		status = c.branchGuard(p.Argv()[1:])
 	default:

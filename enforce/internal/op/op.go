@@ -32,6 +32,10 @@ type Operation struct {
 	Actor Actor `json:"-"`
 	// Program is the program that does it, when that is not git.
 	Program string `json:"program,omitempty"`
+	// Tool is the MCP tool that does it, without its server's name.
+	Tool string `json:"-"`
+	// Revision is what jj puts the bookmark on, in jj's words.
+	Revision string `json:"-"`
 
 	// GitDir names the repository on disk whose policy applies; it is empty when there is none yet.
 	GitDir string `json:"-"`

@@ -1,14 +1,18 @@
-// Package predict turns a request into the operations that it would do. It runs nothing.
+// Package predict turns a request into the operations that it would do. It changes nothing.
 package predict
 
 import (
 	"cmp"
 	"slices"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/forge"
 	"github.com/branch-guard/branch-guard/enforce/internal/gitop"
+	"github.com/branch-guard/branch-guard/enforce/internal/jj"
 	"github.com/branch-guard/branch-guard/enforce/internal/judge"
+	"github.com/branch-guard/branch-guard/enforce/internal/mcp"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
 	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
@@ -30,7 +34,9 @@ type Predictor struct {
 func (p Predictor) Weighed(request Request) (result judge.Result, limit string) {
 	switch {
 	case request.Line != "":
-		return p.line(request.Line)
+		return p.walked(func(options shell.Options) *shell.Trace { return shell.Walk(request.Line, options) })
+	case request.Tool != nil:
+		return p.tool(*request.Tool)
 	case request.Git != nil:
 		return p.Weigh(op.Certain(p.Git(request.Git)...)), ""
 	case request.Operations != nil:
@@ -39,12 +45,42 @@ func (p Predictor) Weighed(request Request) (result judge.Result, limit string) 
 	return p.Weigh(p.Writes.Edits(slices.Concat(request.Edits, writes.ParsePatch(request.Patch)))...), ""
 }
 
-func (p Predictor) line(line string) (judge.Result, string) {
-	spent := 0
+// tool judges the call of an MCP tool as the command that does the same.
+func (p Predictor) tool(call ToolCall) (judge.Result, string) {
+	name, argv := mcp.Command(call.Name, call.Input)
+	if argv == nil {
+		return p.Weigh(), ""
+	}
+	if len(argv) > 2 && argv[1] == "-C" {
+		argv[2] = p.Abs(argv[2])
+	}
+	weigh := p.Weigh
+	p.Weigh = func(calls ...op.Call) judge.Result { return weigh(byTool(calls, name)...) }
+	return p.walked(func(options shell.Options) *shell.Trace { return shell.Run(argv, options) })
+}
+
+// byTool marks operations as a tool's. Its name replaces that of any program but git.
+func byTool(calls []op.Call, name string) []op.Call {
+	for _, call := range calls {
+		for _, operations := range call.Alternatives {
+			for i := range operations {
+				operations[i].Tool = name
+				if operations[i].Program != "" {
+					operations[i].Program = name
+				}
+			}
+		}
+	}
+	return calls
+}
+
+// walked weighs what a walk finds. It walks again when the answer depends on what only a forge or git can tell.
+func (p Predictor) walked(start func(shell.Options) *shell.Trace) (judge.Result, string) {
+	spent, others := 0, p.otherTools()
 	walk := func(switches gitop.Switches) (result judge.Result, limit string, trusted bool) {
-		git, options := p.walk(p.Abs(p.Workdir), switches)
+		git, options := p.walk(p.Abs(p.Workdir), switches, others)
 		options.Spent = spent
-		trace := shell.Walk(line, options)
+		trace := start(options)
 		spent += trace.Spent
 		result = p.Weigh(slices.Concat(git.Calls, p.Writes.Calls(trace.Writes))...)
 		if trace.Limit != "" {
@@ -52,8 +88,12 @@ func (p Predictor) line(line string) (judge.Result, string) {
 		}
 		return result, trace.Limit, git.Trusted
 	}
+	// A walk that passed a limit is not worth repeating.
 	result, limit, trusted := walk(gitop.Trust)
-	// Only git can tell whether uncommitted changes obstruct a switch. A walk that passed a limit is not worth repeating.
+	if limit == "" && others.forges.Needed(result.Findings) {
+		result, limit, trusted = walk(gitop.Trust)
+	}
+	// Only git can tell whether uncommitted changes obstruct a switch.
 	if trusted && limit == "" && result.Effect != policy.Deny {
 		if doubted, _, _ := walk(gitop.Doubt); doubted.Effect > result.Effect {
 			result, limit, _ = walk(gitop.Verify)
@@ -64,7 +104,7 @@ func (p Predictor) line(line string) (judge.Result, string) {
 
 // Git returns what one git invocation would do to the repository as it is now.
 func (p Predictor) Git(argv []string) []op.Operation {
-	git, options := p.walk(p.Dir, gitop.Trust)
+	git, options := p.walk(p.Dir, gitop.Trust, p.otherTools())
 	shell.Run(argv, options)
 	if len(git.Calls) == 0 {
 		return nil
@@ -74,14 +114,36 @@ func (p Predictor) Git(argv []string) []op.Operation {
 
 // Trace lists all that a line might run, including what it is predicted to skip.
 func (p Predictor) Trace(line string) *shell.Trace {
-	_, options := p.walk(p.Abs(p.Workdir), gitop.Trust)
+	_, options := p.walk(p.Abs(p.Workdir), gitop.Trust, p.otherTools())
 	options.ListAll = true
 	return shell.Walk(line, options)
 }
 
-func (p Predictor) walk(dir string, switches gitop.Switches) (*gitop.Predictor, shell.Options) {
+func (p Predictor) walk(dir string, switches gitop.Switches, others *otherTools) (*gitop.Predictor, shell.Options) {
 	git := &gitop.Predictor{Repos: p.Repos, Dir: p.Dir, Getenv: p.Env.Get, Switches: switches}
-	return git, shell.Options{Dir: dir, Env: p.Env, Shell: cmp.Or(p.Shell, p.Env.Get("SHELL")), Program: git.Program, Paths: p.Repos.Resolver}
+	program := func(started proc.Process) (proc.Status, bool) { return others.program(started, git) }
+	return git, shell.Options{Dir: dir, Env: p.Env, Shell: cmp.Or(p.Shell, p.Env.Get("SHELL")), Program: program, Paths: p.Repos.Resolver}
+}
+
+// otherTools keeps what forges and jj have answered, from one walk of a request to the next.
+type otherTools struct {
+	forges forge.Lookup
+	jj     jj.Asker
+}
+
+func (p Predictor) otherTools() *otherTools {
+	return &otherTools{forges: forge.Lookup{Workspace: p.Workspace}, jj: jj.Asker{Env: p.Env}}
+}
+
+// program predicts a program if it is one that moves branches.
+func (t *otherTools) program(p proc.Process, git *gitop.Predictor) (proc.Status, bool) {
+	if status, known := git.Program(p); known {
+		return status, true
+	}
+	if p.Name() == "jj" {
+		return jj.Program(p, git, &t.jj), true
+	}
+	return forge.Program(p, git, &t.forges)
 }
 
 // known finds the repositories of operations that a caller has named.

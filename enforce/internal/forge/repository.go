@@ -1,0 +1,136 @@
+package forge
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
+)
+
+// otherForges are hosts that a CLI is not for, unless one is its home.
+const otherForges = "github.com gitlab.com bitbucket.org"
+
+// repository is one on a forge, as far as a command names it. With no path it is the checkout's own.
+type repository struct {
+	service    *service
+	host, path string
+	// remote is the checkout's remote for it.
+	remote string
+	// address is host/path as the remote spells it.
+	address string
+	// foreign says that it is known, and is none of the checkout's remotes.
+	foreign bool
+}
+
+// withName reads [HOST/]OWNER/NAME, or the URL of a repository.
+func (r repository) withName(name string) repository {
+	first, _, _ := strings.Cut(name, "/")
+	switch {
+	case strings.Contains(first, ":") && !isNumber(first[strings.IndexByte(first, ':')+1:]):
+		r.host, r.path, _ = strings.Cut(repo.Address(name, "/"), "/")
+	case strings.Count(name, "/") > 1 && (!r.service.nested || strings.Contains(first, ".")):
+		r.host, r.path = splitURL(name)
+	default:
+		r.path = name
+	}
+	r.path = strings.TrimSuffix(unknown.OneWord(r.path), ".git")
+	return r
+}
+
+// withPull reads the URL of a pull request, and returns its repository and number. Anything else is returned as it is.
+func (r repository) withPull(pull string) (repository, string) {
+	if strings.Contains(pull, "://") {
+		for _, marker := range []string{"/-/merge_requests/", "/pull/", "/pulls/"} {
+			if at := strings.LastIndex(pull, marker); at >= 0 {
+				number := pull[at+len(marker):]
+				return r.withName(pull[:at]), number[:strings.IndexAny(number+"/", "/?#")]
+			}
+		}
+	}
+	return r, strings.TrimLeft(pull, "#!")
+}
+
+// known reports whether the path tells which repository it is. A project's number does not.
+func (r repository) known() bool { return r.path != "" && !unknown.In(r.path) && !isNumber(r.path) }
+
+// remotes lists a checkout's remotes, once for each address, in the order in which the forge's CLI chooses among them.
+func (s *service) remotes(config repo.Config, dir string) []repository {
+	var all []repository
+	for _, name := range config.Remotes() {
+		for _, address := range slices.Compact(append([]string{config.FetchAddress(name, dir)}, config.PushAddresses(name, dir)...)) {
+			host, path, _ := strings.Cut(address, "/")
+			if filepath.IsAbs(address) {
+				host, path = "", unknown.Text+"/"+unknown.Text
+			}
+			all = append(all, repository{service: s, host: s.webHost(host), path: path, remote: name, address: address})
+		}
+	}
+	rank := func(r repository) int {
+		switch {
+		case r.host == "" || r.host != s.home && wordlist.Has(otherForges, r.host):
+			return len(s.preferred) + 1
+		case config.Get("remote."+r.remote+"."+s.cli+"-resolved") != "":
+			return -1
+		case wordlist.Has(s.preferred, r.remote):
+			return strings.Index(s.preferred, r.remote)
+		}
+		return len(s.preferred)
+	}
+	slices.SortStableFunc(all, func(a, b repository) int { return cmp.Compare(rank(a), rank(b)) })
+	return all
+}
+
+// webHost undoes the usual names for reaching a forge by SSH: ssh.github.com, and aliases such as github-work.
+func (s *service) webHost(host string) string {
+	brand := strings.TrimSuffix(s.home, ".com")
+	switch {
+	case s.home == "":
+	case strings.HasSuffix(host, "."+s.home), strings.HasPrefix(host, s.home+"-"), strings.Contains(host, brand) && !strings.Contains(host, "."):
+		return s.home
+	}
+	return host
+}
+
+// holds reports whether a remote is the repository that a command names.
+func (r repository) holds(named repository) bool {
+	// Gitea may be served below a path, which its remotes have and its routes lack.
+	path, wanted := "/"+strings.ToLower(r.path), "/"+strings.ToLower(named.path)
+	samePath := path == wanted || !r.service.nested && strings.HasSuffix(path, wanted)
+	// A host without a dot is most likely an alias of SSH's.
+	return samePath && (named.host == "" || unknown.In(named.host) || named.host == r.host || !strings.Contains(r.host, "."))
+}
+
+// resolve finds a repository among the checkout's remotes.
+func (r *run) resolve(named repository) repository {
+	config := r.checkout().Config()
+	if len(r.remotes) == 0 || r.remotes[0].service != named.service {
+		r.remotes = named.service.remotes(config, r.Dir())
+	}
+	for _, remote := range r.remotes {
+		if named.path == "" && (named.remote == "" || named.remote == remote.remote) {
+			// gh repo set-default may choose a repository that is no remote.
+			if chosen := config.Get("remote." + remote.remote + ".gh-resolved"); named.service == &github && strings.Contains(chosen, "/") {
+				return r.resolve(repository{service: named.service, host: remote.host}.withName(chosen))
+			}
+			return remote
+		}
+		if named.known() && remote.holds(named) {
+			remote.host, remote.path = cmp.Or(named.host, remote.host), named.path
+			return remote
+		}
+	}
+	if named.host == "" {
+		// gh goes to its home, and the others to where the checkout's remote is.
+		named.host = named.service.home
+		if len(r.remotes) > 0 && named.service != &github {
+			named.host = cmp.Or(r.remotes[0].host, named.host)
+		}
+	}
+	named.remote, named.foreign = "", named.known()
+	named.address = cmp.Or(named.host, unknown.Text) + "/" + cmp.Or(when(named.foreign, named.path), unknown.Text)
+	return named
+}

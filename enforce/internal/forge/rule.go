@@ -1,0 +1,142 @@
+// Package forge reads a call of a forge's command line or API as the git operations that it amounts to.
+// Each forge is three tables of rules: its REST routes, its GraphQL mutations and the commands of its CLI.
+package forge
+
+import (
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/getopt"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// service is one kind of forge.
+type service struct {
+	// cli is its command line, and home the host that this uses unless told otherwise.
+	cli, home string
+	// hostVariable and repoVariable are those with which the CLI is told otherwise.
+	hostVariable, repoVariable string
+	// preferred are the remotes that the CLI chooses first, in order.
+	preferred string
+	// nested says that a repository's path may have more than two parts. A route then holds it as one, escaped.
+	nested bool
+	// repositories is the first segment of the routes of a repository.
+	repositories string
+
+	routes, mutations []rule
+	commands          []command
+	// api is the options of the CLI's api command.
+	api getopt.Spec
+	// aliases is the file of the user's aliases, in the directory that configVariable names or else below ~/.config.
+	aliases, configVariable string
+	// ask returns the arguments with which the CLI reads one pull request, or nil if it cannot.
+	ask func(q question) []string
+}
+
+// command is one subcommand of a CLI.
+type command struct {
+	// words are its group and its name, each with its spellings joined by |.
+	words string
+	// options has all that take a value, and the switches that the rules read.
+	options getopt.Spec
+	rules   []rule
+}
+
+// rule says what a route, mutation or command does. Its templates hold {name} for the value of a field or
+// option, {1} for the first operand or wildcard, {?} for what cannot be known, and {a|b} for the first that is given.
+type rule struct {
+	// on is a mutation's name, or a route's methods and path. In a path # is one segment, * is one or more,
+	// and a final ... is any number. A path is below the repository, unless it starts with a slash.
+	on   string
+	does action
+	// of is the ref, without refs/, or the pull request. "heads/" alone is the default branch, and no pull request is the current branch's.
+	of string
+	// base is the base that a pull request is given.
+	base string
+	// in is the repository, where a command names it in its own way.
+	in string
+	// what names the setting that an unguard changes.
+	what string
+	// when lists conditions: "name" is given and not false, "name=value" has that value, and ! is the opposite.
+	when string
+}
+
+// action is what a rule does to a ref, a pull request or a repository.
+type action uint8
+
+const (
+	pushes action = iota + 1
+	creates
+	forces
+	deletes
+	// releases creates a tag unless it exists.
+	releases
+	syncs
+	unguards
+
+	opens
+	retargets
+	merges
+	// mergesNew merges the pull request that the same command opens.
+	mergesNew
+	updatesHead
+	rebasesHead
+	deletesHead
+	// deletesMerged is deletesHead along with a merge.
+	deletesMerged
+
+	// These act on the checkout.
+	checksOut
+	detaches
+	resets
+	leavesForBase
+	leavesForDefault
+)
+
+// change is a rule with its templates filled in.
+type change struct {
+	does           action
+	repo           repository
+	of, base, what string
+}
+
+// values gives the text of a field, option or operand, or nothing.
+type values func(name string) string
+
+// apply returns what a rule does with these values, and whether its conditions may hold.
+func (r *rule) apply(repo repository, get values) (change, bool) {
+	for condition := range strings.FieldsSeq(r.when) {
+		condition, negated := strings.CutPrefix(condition, "!")
+		name, wanted, compares := strings.Cut(condition, "=")
+		value := get(name)
+		holds := value == wanted
+		if !compares {
+			holds = isSet(value)
+		}
+		if holds == negated && !unknown.In(value) {
+			return change{}, false
+		}
+	}
+	return change{does: r.does, repo: repo, of: fill(r.of, get), base: fill(r.base, get), what: fill(r.what, get)}, true
+}
+
+func isSet(value string) bool {
+	return value != "" && value != "0" && !strings.EqualFold(value, "false")
+}
+
+func fill(template string, get values) string {
+	before, rest, found := strings.Cut(template, "{")
+	if !found {
+		return template
+	}
+	names, after, _ := strings.Cut(rest, "}")
+	value := ""
+	for name := range strings.SplitSeq(names, "|") {
+		if value = get(name); name == "?" {
+			value = unknown.Text
+		}
+		if value != "" {
+			break
+		}
+	}
+	return before + unknown.OneWord(value) + fill(after, get)
+}
