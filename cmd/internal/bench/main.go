@@ -20,6 +20,7 @@ type suite struct {
 var suites = []suite{
 	{"plugin", measurePlugins},
 	{"check", measureCheck},
+	{"forges", measureForges},
 	{"commit", measureCommit},
 	{"rebase", measureRebase},
 	{"fetch", measureFetch},
