@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/branch-guard/branch-guard/hooks"
+	"github.com/branch-guard/branch-guard/installer"
 )
 
 func hookCommand() *cli.Command {
@@ -29,6 +31,9 @@ func hookCommand() *cli.Command {
 			err = hooks.Run(process, c.Args().First(), c.Args().Tail())
 			if errors.Is(err, hooks.ErrRefused) {
 				return cli.Exit("", exitDenied)
+			}
+			if event := c.Args().First(); err == nil && (event == "pre-commit" || event == "pre-push") {
+				fmt.Fprint(process.Stderr, installer.Unwired(c.Context, installer.Options{Dir: process.Dir, Env: process.Env, Global: process.Global}))
 			}
 			return err
 		},
