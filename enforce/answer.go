@@ -5,6 +5,8 @@ import (
 	"fmt"
 )
 
+const ungranted = "\nThe git hooks will not learn of an approval: %v"
+
 // Call is what an agent's host knows of one tool call, besides its Request.
 type Call struct {
 	// Front is the host's name in the log.
@@ -13,6 +15,8 @@ type Call struct {
 	Secret string
 	// Opens, when set, is told of an ask, and reports whether the person is shown it for the first time. Only then is it logged and granted.
 	Opens func(Verdict) bool
+	// Session, when set, does the work of Opens, and ends the grant too.
+	Session *SessionCall
 	// Reviewer, when set, is given Review if the user has a review block.
 	Reviewer *Reviewer
 	// Review is the call as review sees it. Its Native effect counts without a Reviewer too.
@@ -37,6 +41,8 @@ func (g *Guard) Answer(ctx context.Context, request Request, call Call) ReviewOu
 	verdict := g.Screen(request)
 	outcome := call.Reviewer.review(ctx, g, call.Review, verdict)
 	switch {
+	case call.Session != nil:
+		return g.answerInSession(request, call, outcome)
 	case verdict.Effect == Deny:
 		g.Record(LogEntry{Front: call.Front, Event: "deny", Findings: verdict.Findings})
 	case verdict.Effect == Ask && outcome.Effect == Ask:
@@ -48,7 +54,7 @@ func (g *Guard) Answer(ctx context.Context, request Request, call Call) ReviewOu
 			break
 		}
 		if err := g.Grant(call.Secret, verdict); err != nil {
-			outcome.Message += fmt.Sprintf("\nThe git hooks will not learn of an approval: %v", err)
+			outcome.Message += fmt.Sprintf(ungranted, err)
 		}
 	}
 	return outcome

@@ -1,30 +1,17 @@
-// Package approval keeps what people have agreed to, for the git hooks to find.
+// Package approval keeps what people have agreed to, for the git hooks to find, and the agents' calls that await their word.
 package approval
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"os"
-	"path/filepath"
+	"cmp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/branch-guard/branch-guard/enforce/internal/jsonl"
 	"github.com/branch-guard/branch-guard/enforce/internal/judge"
+	"github.com/branch-guard/branch-guard/enforce/internal/message"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
-
-// MaxAge is how long an approval lasts at most, should nothing revoke it.
-const MaxAge = 24 * time.Hour
-
-const approvalVersion = 1
-
-// Store is the state directory that approvals are kept in, each under a secret.
-type Store string
 
 // Approval is what a person has agreed to. The zero Approval covers nothing.
 type Approval struct {
@@ -34,11 +21,28 @@ type Approval struct {
 	Override bool `json:"override,omitempty"`
 }
 
-// storedApproval is one line of a secret's file.
-type storedApproval struct {
-	Version int       `json:"version"`
-	Until   time.Time `json:"until"`
-	Approval
+// Of returns the approval of all that verdict asks about.
+func Of(verdict judge.Verdict) Approval {
+	asked := askedIn(verdict)
+	for i, o := range asked {
+		asked[i].Directory = ""
+		// An address is never stored, yet a yes to one is no yes to another.
+		if o.Remote == "" && strings.Contains(o.RemoteURL, "*") {
+			asked[i].Remote = "*"
+		} else if o.Remote == "" && o.RemoteURL != "" {
+			asked[i].Remote = Digest(o.RemoteURL)
+		}
+	}
+	return Approval{Operations: asked}
+}
+
+func askedIn(verdict judge.Verdict) (asked []op.Operation) {
+	for _, finding := range verdict.Findings {
+		if finding.Effect == policy.Ask {
+			asked = append(asked, finding.Operation)
+		}
+	}
+	return asked
 }
 
 // Covers reports whether verdict asks about approved operations only. It never covers a denial.
@@ -52,84 +56,69 @@ func (a Approval) Covers(verdict judge.Verdict) bool {
 	return verdict.Effect == policy.Ask && len(asked) > 0
 }
 
-// Revoke ends everything that was granted under secret, if anything was.
-func (s Store) Revoke(secret string) error {
-	file, err := s.file(secret)
-	if err != nil {
-		return err
-	}
-	return os.RemoveAll(filepath.Dir(file.Path))
-}
-
-// Find returns what is granted under secret, and whether any grant does.
-// A grant that cannot be read counts as none.
-func (s Store) Find(secret string) (all Approval, found bool) {
-	file, err := s.file(secret)
-	if err != nil {
-		return Approval{}, false
-	}
-	grants, _ := jsonl.Read[storedApproval](file)
-	for _, grant := range grants {
-		if grant.Version == approvalVersion && time.Now().Before(grant.Until) {
-			all.Operations = append(all.Operations, grant.Operations...)
-			all.Override = all.Override || grant.Override
-			found = true
-		}
-	}
-	return all, found
-}
-
-// Add grants approval under secret, beside what is there.
-func (s Store) Add(secret string, approval Approval, lasting time.Duration) error {
-	file, err := s.file(secret)
-	if err != nil {
-		return err
-	}
-	removeExpired(filepath.Dir(filepath.Dir(file.Path)))
-	return file.Append(storedApproval{approvalVersion, time.Now().Add(lasting), approval})
-}
-
-// file gives each secret a directory, so that one removal takes the file and its lock.
-func (s Store) file(secret string) (jsonl.File, error) {
-	if secret == "" {
-		return jsonl.File{}, errors.New("an approval needs a secret")
-	}
-	if !filepath.IsAbs(string(s)) {
-		return jsonl.File{}, errors.New("cannot keep approvals, since neither XDG_STATE_HOME nor HOME is set")
-	}
-	sum := sha256.Sum256([]byte(secret))
-	return jsonl.File{Path: filepath.Join(string(s), "approvals", hex.EncodeToString(sum[:16]), "grants.jsonl")}, nil
-}
-
-func removeExpired(dir string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > MaxAge {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
-		}
-	}
-}
-
-// Of returns the approval of all that verdict asks about.
-func Of(verdict judge.Verdict) Approval {
-	var asked []op.Operation
-	for _, finding := range verdict.Findings {
-		if finding.Effect == policy.Ask {
-			finding.Directory = ""
-			asked = append(asked, finding.Operation)
-		}
-	}
-	return Approval{Operations: asked}
-}
-
 // includes reports whether o is what was approved, or a milder form of it.
 func includes(approved, o op.Operation) bool {
-	unapprovedForm := func(form string) bool { return !slices.Contains(approved.Forms, form) }
-	return fits(approved.Name, o.Name) && fits(approved.Branch, o.Branch) && fits(approved.Repository, o.Repository) &&
-		(approved.Name != o.Name || !slices.ContainsFunc(o.Forms, unapprovedForm))
+	// Only a push is seen with its remote by both the prediction and the hooks.
+	sameRemote := approved.Remote == "" || o.Remote == "" || fits(approved.Remote, o.Remote)
+	return fits(approved.Name, o.Name) && fits(approved.Repository, o.Repository) && fits(approved.Path, o.Path) &&
+		sameRemote && includesRef(approved, o) && (approved.Name != o.Name || includesForms(approved.Forms, o.Forms))
+}
+
+func includesRef(approved, o op.Operation) bool {
+	switch {
+	case approved.Branch == "*" && cmp.Or(approved.Tag, "*") == "*":
+		return true // An unknown ref may be a branch or a tag.
+	case approved.Tag != "":
+		return o.Tag != "" && fits(approved.Tag, o.Tag)
+	}
+	return o.Tag == "" && fits(approved.Branch, o.Branch)
+}
+
+func includesForms(approved, actual []string) bool {
+	if slices.Contains(approved, "index") && !slices.Contains(actual, "index") {
+		return false
+	}
+	return !slices.ContainsFunc(graveForms(actual), func(form string) bool { return !slices.Contains(approved, form) })
+}
+
+// graveForms leaves out the forms that name a milder case, which a hook may know where the prediction did not.
+func graveForms(forms []string) []string {
+	return slices.DeleteFunc(slices.Clone(forms), func(form string) bool {
+		return form == "create" || form == "first" || form == "index" || form == "upstream"
+	})
 }
 
 // fits compares a field as the person saw it, with * for what was unknown then, to its real value.
 func fits(shown, actual string) bool {
 	return unknown.MayEqual(strings.ReplaceAll(shown, "*", unknown.Text), actual)
+}
+
+// Describe names each thing that verdict asks about, once. It names remotes and repositories where they differ.
+func Describe(verdict judge.Verdict) (texts []string) {
+	asked, seen := askedIn(verdict), map[string]bool{}
+	remotes, repositories := map[string]bool{}, map[string]bool{}
+	for _, o := range asked {
+		remotes[cmp.Or(o.Remote, o.RemoteURL)], repositories[o.Repository] = true, true
+	}
+	for _, o := range asked {
+		text := strings.Join(append([]string{o.Name}, graveForms(o.Forms)...), ":")
+		switch {
+		case o.Target != "" || o.Path != "":
+			text += " of " + cmp.Or(o.Path, o.Target)
+		case o.Tag != "":
+			text += " of tag " + o.Tag
+		default:
+			text += " on " + cmp.Or(o.Branch, "a detached HEAD")
+		}
+		if len(remotes) > 1 && o.Remote+o.RemoteURL != "" {
+			text += " at " + cmp.Or(o.Remote, "an unnamed remote")
+		}
+		if len(repositories) > 1 {
+			text += " in " + o.Repository
+		}
+		if !seen[text] {
+			seen[text], texts = true, append(texts, message.Printable(unknown.Show(text)))
+		}
+	}
+	return texts
 }
