@@ -13,13 +13,20 @@ import (
 	"github.com/branch-guard/branch-guard/hooks/internal/process"
 )
 
-// openCodeMarkers are set for what OpenCode's agent runs, but not for its user's own "!" commands.
-// A marker that ends in "=" matches any value.
-var openCodeMarkers = []string{"OPENCODE=1", "OPENCODE_SESSION_ID=", "AI_AGENT=opencode"}
-
-// otherAgentMarkers count only when they have reached git: an agent's own process
-// may carry them too, and start terminals for its user.
-var otherAgentMarkers = []string{"AGENT=1", "AI_AGENT=", "CLAUDECODE=1", "CURSOR_AGENT=", "GEMINI_CLI=1", "CODEX_SANDBOX="}
+// agentMarkers returns the variables that mark an agent's command; one that ends in "=" matches any value.
+// OpenCode's count in any ancestor. The others count only when they have reached git: an agent's
+// own process may carry them too, and start terminals for its user.
+func agentMarkers() (inAncestors, inGit []string) {
+	inGit = []string{"AGENT=1", "AI_AGENT="}
+	for _, host := range enforce.Hosts() {
+		if host.Name == "opencode" {
+			inAncestors = host.Markers
+		} else {
+			inGit = append(inGit, host.Markers...)
+		}
+	}
+	return inAncestors, inGit
+}
 
 // homeVariables say where a user's policy, approvals and log are.
 var homeVariables = []string{"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}
@@ -97,6 +104,32 @@ func (e environment) lineage() []environment {
 
 // startedByAgent is a guess, so it only ever withholds what a person would get.
 func (e environment) startedByAgent() bool {
-	return e.hasAny(otherAgentMarkers) || (e.underSudo() && e.beforeSudo().hasAny(otherAgentMarkers)) ||
-		slices.ContainsFunc(e.lineage(), func(env environment) bool { return env.hasAny(openCodeMarkers) })
+	inAncestors, inGit := agentMarkers()
+	return e.hasAny(inGit) || (e.underSudo() && e.beforeSudo().hasAny(inGit)) ||
+		slices.ContainsFunc(e.lineage(), func(env environment) bool { return env.hasAny(inAncestors) }) || underToolServer()
+}
+
+// underToolServer reports whether an MCP server for git started us. Hosts give it few of their variables, or none.
+func underToolServer() bool {
+	for ancestor := range process.Ancestors() {
+		if name := programName(ancestor.Args); strings.Contains(name, "mcp") && strings.Contains(name, "git") {
+			return true
+		}
+	}
+	return false
+}
+
+// programName is the file name of a process's program, or of the script or module that it interprets.
+func programName(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	name := filepath.Base(args[0])
+	if len(args) == 1 || !slices.Contains([]string{"python", "node", "bun", "sh", "bash"}, strings.ToLower(strings.TrimRight(name, "0123456789."))) {
+		return name
+	}
+	if args[1] == "-m" && len(args) > 2 {
+		return args[2]
+	}
+	return filepath.Base(args[1])
 }

@@ -1,19 +1,20 @@
 package hooks
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/hooks/internal/carrier"
 	"github.com/branch-guard/branch-guard/hooks/internal/process"
 )
 
 const (
-	cannotAsk    = "There is no terminal to ask on. Ask the user to run this command in one."
-	notApproved  = "It was not approved."
-	overrideHint = "To do it anyway: branch-guard override -- git ...  (or, for a while: branch-guard override --for 10m)"
+	agentCannotAsk = "There is no terminal to ask on. Ask the user to run this command in one."
+	cannotAsk      = "There is no terminal to ask you on. Run this command in one."
+	windowHint     = "To do it anyway from this program, first run this in a terminal, in the repository: branch-guard override --for 10m"
+	notApproved    = "It was not approved."
+	overrideHint   = "To do it anyway: branch-guard override -- git ...  (or, for a while: branch-guard override --for 10m)"
 )
 
 // settle turns a verdict into the hook's result, with whatever a person has said or now says about it.
@@ -39,20 +40,26 @@ func (h *hook) settle(found change, verdict enforce.Verdict) error {
 		tty = openTerminal(h.Stderr)
 		defer tty.close()
 	}
+	wayRound := ""
+	if tty != nil {
+		wayRound = overrideHint
+	} else if !agent && h.env.get("CI") == "" {
+		wayRound = windowHint
+	}
 	switch {
 	case verdict.Effect == enforce.Deny:
 		h.record("deny", verdict)
-		if tty == nil {
-			return h.refuse(verdict.Message, h.recovery(found))
-		}
-		return h.refuse(verdict.Message, h.recovery(found), overrideHint)
+		return h.refuse(verdict.Message, h.recovery(found), wayRound)
 	case len(answer.Operations) > 0:
 		return nil // The person has said yes to this command.
 	case answered:
 		return h.refuse(h.recovery(found))
+	case agent:
+		h.record("ask", verdict)
+		return h.refuse(verdict.Message, agentCannotAsk, h.recovery(found))
 	case tty == nil:
 		h.record("ask", verdict)
-		return h.refuse(verdict.Message, cannotAsk, h.recovery(found))
+		return h.refuse(verdict.Message, cannotAsk, h.recovery(found), wayRound)
 	case tty.confirm(question(verdict)):
 		h.remember("approved", verdict, verdict)
 		return nil
@@ -63,13 +70,7 @@ func (h *hook) settle(found change, verdict enforce.Verdict) error {
 
 // question names all that a yes would allow. The verdict's message explains only the first.
 func question(verdict enforce.Verdict) string {
-	var asked []string
-	for _, finding := range verdict.Findings {
-		text := finding.Name + " on " + enforce.Printable(cmp.Or(finding.Branch, "a detached HEAD"))
-		if finding.Effect == enforce.Ask && !slices.Contains(asked, text) {
-			asked = append(asked, text)
-		}
-	}
+	asked := enforce.Asked(verdict)
 	if len(asked) < 2 {
 		return verdict.Message + "\nAllow this git command?"
 	}
@@ -85,7 +86,7 @@ func (h *hook) approvals() enforce.Approval {
 		all.Override = all.Override || approval.Override
 	}
 	for _, env := range h.env.lineage() {
-		if secret := env.get(enforce.ApprovalVariable); secret != "" {
+		for _, secret := range carrier.Secrets(enforce.Environment(env)) {
 			// The command may have changed HOME since the grant was stored.
 			add(enforce.New(enforce.Options{Dir: h.Dir, Env: env}), secret)
 			add(h.guard, secret)
@@ -95,6 +96,9 @@ func (h *hook) approvals() enforce.Approval {
 		if git, isGit := parseInvocation(ancestor); isGit {
 			add(h.guard, git.answerKey())
 		}
+	}
+	if underToolServer() {
+		add(h.guard, enforce.ToolServerSecret)
 	}
 	if h.checkout != nil {
 		add(h.guard, windowKey(h.checkout))

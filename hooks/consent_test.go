@@ -84,6 +84,19 @@ func TestNobodyToAsk(t *testing.T) {
 	}
 }
 
+// A GUI client runs git with pipes, and shows what it printed.
+func TestOnlyAPersonIsToldOfOverride(t *testing.T) {
+	for _, policy := range []string{askOnMain, scratch.ProtectMain} {
+		s := guarded(t, policy)
+		for prefix, person := range map[string]bool{"": true, asAgent: false, "CODEX_THREAD_ID=t ": false, "CI=true ": false} {
+			said := s.Sh("work", prefix+commit).Stderr
+			if strings.Contains(said, "override") != person || person && strings.Contains(strings.ToLower(said), "ask the user") {
+				t.Errorf("%s%s said:\n%s", prefix, commit, said)
+			}
+		}
+	}
+}
+
 func TestMessages(t *testing.T) {
 	golden := goldie.New(t, goldie.WithFixtureDir(scratch.Project("testdata/golden/hooks")))
 	for name, c := range map[string]struct{ policy, script string }{
@@ -171,6 +184,15 @@ func TestApplyToAgents(t *testing.T) {
 	for _, agent := range []string{asAgent, "AI_AGENT=other ", asAgent + `bash -c 'env -u OPENCODE -u OPENCODE_SESSION_ID "$@"; exit $?' - `} {
 		s.refused(agent+commit, "Blocked: git commit")
 	}
+	for _, marker := range []string{
+		"CLAUDECODE=1", "CODEX_THREAD_ID=t", "CODEX_SESSION_ID=s", "CODEX_TOOL_CALL_ID=c", "CODEX_SANDBOX_NETWORK_DISABLED=1",
+		"GEMINI_CLI=1", "COPILOT_CLI=1", "COPILOT_AGENT_SESSION_ID=s", "CURSOR_AGENT=1",
+	} {
+		s.refused(marker+" "+commit, "Blocked: git commit")
+	}
+	s.Write("git-mcp-server", "#!/bin/sh\n"+commit+"\nexit $?\n")
+	s.refused("../git-mcp-server", "Blocked: git commit")
+	s.Must("work", "perl -e 'exit(system(q("+commit+")) != 0)' ../git-mcp-server")
 	needSudo(t, s)
 	s.refused(asAgent + sudo + "commit --allow-empty -m x")
 	s.refused("AI_AGENT=other " + sudo + "commit --allow-empty -m x")

@@ -40,6 +40,12 @@ func openTerminal(stderr *os.File) *terminal {
 
 // confirm reports whether the person answers yes in time.
 func (t *terminal) confirm(question string) bool {
+	yes, _ := t.ask(question)
+	return yes
+}
+
+// ask also tells a no from an interrupt, the end of input or silence.
+func (t *terminal) ask(question string) (yes, answered bool) {
 	fmt.Fprint(t.out, question, " [y/N] ")
 	// Not every system can set a deadline on a terminal.
 	lines := make(chan string, 1)
@@ -57,11 +63,12 @@ func (t *terminal) confirm(question string) bool {
 	case <-interrupts:
 	case <-time.After(promptPatience):
 	}
-	if !strings.HasSuffix(line, "\n") {
+	answered = strings.HasSuffix(line, "\n")
+	if !answered {
 		fmt.Fprintln(t.out)
 	}
 	answer := strings.ToLower(strings.TrimSpace(line))
-	return answer == "y" || answer == "yes"
+	return answer == "y" || answer == "yes", answered
 }
 
 func (t *terminal) close() {
