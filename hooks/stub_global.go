@@ -22,10 +22,7 @@ func (s Stub) globalPrelude() string {
 
 // markerVariables expands to something when one of the variables that tell an agent is set.
 func markerVariables() string {
-	markers := slices.Concat(openCodeMarkers, otherAgentMarkers)
-	for _, host := range enforce.Hosts() {
-		markers = append(markers, host.Markers...)
-	}
+	markers := slices.Concat(agentMarkers())
 	for i, marker := range markers {
 		name, _, _ := strings.Cut(marker, "=")
 		markers[i] = "${" + name + "-}"

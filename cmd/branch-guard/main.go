@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/hooks/agent"
 )
 
 // Exit codes that callers rely on.
@@ -20,7 +22,13 @@ const (
 )
 
 func main() {
-	err := newApp().Run(os.Args)
+	var err error
+	// A host starts us around every call, and building the commands would take a good part of that run.
+	if len(os.Args) == 3 && os.Args[1] == "agent-hook" && slices.Contains(agent.Hosts(), os.Args[2]) {
+		err = agentHook(os.Args[2], ".")
+	} else {
+		err = newApp().Run(os.Args)
+	}
 	if err == nil {
 		return
 	}
@@ -43,8 +51,8 @@ func newApp() *cli.App {
    branch-guard check -- 'git push origin HEAD:main'
    branch-guard status`,
 		Commands: []*cli.Command{
-			installCommand(), checkCommand(), statusCommand(), doctorCommand(), logCommand(), overrideCommand(), uninstallCommand(),
-			evalCommand(), completionCommand(), serveCommand(), hookCommand(),
+			installCommand(), checkCommand(), statusCommand(), doctorCommand(), logCommand(), approveCommand(), overrideCommand(),
+			uninstallCommand(), evalCommand(), completionCommand(), serveCommand(), hookCommand(), agentHookCommand(),
 		},
 		Flags:          []cli.Flag{directoryFlag()},
 		OnUsageError:   onUsageError,

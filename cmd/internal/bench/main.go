@@ -1,5 +1,5 @@
 // Command bench measures branch-guard beside its baselines and peers, and prints a Markdown table.
-// Run it from a checkout, with git, bash, node, npm and bun on PATH.
+// Run it from a checkout, with git, bash, node, npm, bun and GNU time on PATH.
 package main
 
 import (
@@ -21,6 +21,7 @@ var suites = []suite{
 	{"plugin", measurePlugins},
 	{"check", measureCheck},
 	{"forges", measureForges},
+	{"agent", measureAgentHook},
 	{"commit", measureCommit},
 	{"rebase", measureRebase},
 	{"fetch", measureFetch},
