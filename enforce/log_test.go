@@ -1,10 +1,13 @@
 package enforce_test
 
 import (
-	"os"
+	"encoding/json"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/testdata/scratch"
@@ -77,12 +80,64 @@ func TestLogSkipsWhatItCannotRead(t *testing.T) {
 }
 
 func TestUnusableLogFailsOnlyWhenRead(t *testing.T) {
-	box, guard := emptyLog(t)
-	if err := os.MkdirAll(box.Path(logPath), 0o700); err != nil {
-		t.Fatal(err)
+	for _, create := range []string{"mkdir", "mkfifo"} {
+		box, guard := emptyLog(t)
+		box.Must(".", "mkdir -p "+filepath.Dir(logPath)+"; "+create+" "+logPath)
+		guard.Record(enforce.LogEntry{Front: "cli", Event: "override"})
+		if _, err := guard.Log(0); err == nil || !strings.Contains(err.Error(), "log.jsonl") {
+			t.Errorf("after %s: got %v", create, err)
+		}
 	}
-	guard.Record(enforce.LogEntry{Front: "cli", Event: "override"})
-	if _, err := guard.Log(0); err == nil || !strings.Contains(err.Error(), "log.jsonl") {
-		t.Errorf("got %v", err)
+}
+
+func TestLogFallsBackOnTheRepository(t *testing.T) {
+	box, outside := emptyLog(t)
+	box.Must(".", "git init -q app; touch closed")
+	inside := enforce.New(enforce.Options{Dir: box.Path("app"), Env: box.Env})
+	// Not even root can make a directory below a file.
+	sandboxed := enforce.New(enforce.Options{Dir: box.Path("app"), Env: append(slices.Clone(box.Env), "XDG_STATE_HOME="+box.Path("closed"))})
+	start := time.Now()
+	record := func(guard *enforce.Guard, minute int) {
+		guard.Record(enforce.LogEntry{Front: strconv.Itoa(minute), Event: "deny", Time: start.Add(time.Duration(minute) * time.Minute)})
+	}
+	expectFronts := func(guard *enforce.Guard, limit int, want string) {
+		t.Helper()
+		got := ""
+		for _, entry := range readLog(t, guard, limit) {
+			got += entry.Front
+		}
+		if got != want {
+			t.Errorf("got the entries %q, want %q", got, want)
+		}
+	}
+	record(sandboxed, 1)
+	expectFronts(inside, 0, "1")
+	record(inside, 2)
+	record(sandboxed, 3)
+	record(outside, 4)
+	record(sandboxed, 5)
+	expectFronts(outside, 0, "12345")
+	expectFronts(inside, 3, "345")
+	box.Must("app", "test ! -e .git/branch-guard")
+}
+
+func TestReleasedLogOpensWholeAndIsOnlyAppendedTo(t *testing.T) {
+	const (
+		denial = `"time":"2026-01-02T03:04:05.006Z","front":"hook","event":"deny","operations":[{"operation":"push","forms":["force"],` +
+			`"branch":"main","repository":"/src/app","effect":"deny","rule":"branches.main.allow","source":"/src/app/.branch-guard.jsonc"}],"omitted":2}`
+		override = `"time":"2026-01-02T03:05:00Z","front":"cli","event":"override","operations":[]}`
+		released = `{"version":1,` + denial + "\n" + `{"version":1,` + override + "\n"
+	)
+	box, guard := emptyLog(t)
+	box.Write(logPath, released)
+	guard.Record(enforce.LogEntry{Front: "cli", Event: "override", Span: "a"})
+	before := box.Read(logPath)
+	guard.RecordEnd("a")
+	entries := readLog(t, guard, 0)
+	if old, _ := json.Marshal(entries[:2]); len(entries) != 3 || string(old) != "[{"+denial+",{"+override+"]" || entries[2].Seconds == 0 {
+		t.Errorf("got %+v", entries)
+	}
+	if !strings.HasPrefix(before, released) || !strings.HasPrefix(box.Read(logPath), before) {
+		t.Errorf("a line was rewritten: %s", box.Read(logPath))
 	}
 }

@@ -28,6 +28,7 @@ var suites = []suite{
 	{"scale", measureScale},
 	{"length", measureLength},
 	{"memory", measureMemory},
+	{"log", measureLog},
 }
 
 func main() {

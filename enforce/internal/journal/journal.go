@@ -3,7 +3,6 @@ package journal
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/jsonl"
 	"github.com/branch-guard/branch-guard/enforce/internal/judge"
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 )
 
@@ -21,6 +21,8 @@ const (
 	// logFindings and logFieldBytes bound an entry, so that one large push cannot displace the history.
 	logFindings   = 20
 	logFieldBytes = 512
+	// endEvent marks a line that is no entry: it gives an earlier one its length, since no line is ever rewritten.
+	endEvent = "override-end"
 )
 
 // Entry is one ask, denial, answer or override. It has no place for the
@@ -32,63 +34,75 @@ type Entry struct {
 	Front string `json:"front"`
 	// Event is "ask", "deny", "approved", "rejected" or "override".
 	Event string `json:"event"`
+	// Actor is who acted, and Repository the root of the checkout where. Older entries have neither.
+	Actor      op.Actor `json:"actor,omitempty"`
+	Repository string   `json:"repository,omitempty"`
+	// Seconds is how long an override lasted, or is to last. It is zero while a program runs under one.
+	Seconds float64 `json:"seconds,omitempty"`
+	// Span names an override that lasts. End, or the next entry of that name, cuts it short.
+	Span string `json:"-"`
 	// Findings are the operations that the policy objected to, strictest first.
 	Findings []judge.Finding `json:"operations"`
 	// Omitted counts the findings that did not fit.
 	Omitted int `json:"omitted,omitempty"`
 }
 
-// storedEntry is one line of the file.
-type storedEntry struct {
-	Version int `json:"version"`
+// header is the part of a line that only the log itself needs.
+type header struct {
+	Version int    `json:"version"`
+	SpanKey string `json:"span,omitempty"`
+	// GitDir is the common git directory, which outlives a worktree.
+	GitDir string `json:"gitDir,omitempty"`
+}
+
+// line is one line of the file.
+type line struct {
+	header
 	Entry
 }
 
-// Log is the directory that holds a log.
-type Log string
+// Log is the user's log, as seen from one repository.
+type Log struct {
+	// Dir holds the log.
+	Dir string
+	// GitDir is the repository's common git directory, or empty.
+	GitDir string
+}
 
 // Append adds an entry, leaving out the findings that were allowed.
 func (l Log) Append(entry Entry) error {
-	file, err := l.file()
-	if err != nil {
-		return err
-	}
 	if entry.Time.IsZero() {
 		entry.Time = time.Now()
 	}
-	entry.Time = entry.Time.UTC().Truncate(time.Millisecond)
+	entry.Time, entry.Repository = entry.Time.UTC().Truncate(time.Millisecond), cut(entry.Repository)
 	entry.Findings, entry.Omitted = objections(entry.Findings)
-	return file.Append(storedEntry{logVersion, entry})
+	record := line{header{logVersion, entry.Span, l.GitDir}, entry}
+	file, err := l.file()
+	if err == nil {
+		err = file.Append(record)
+	}
+	if err != nil && l.GitDir != "" {
+		return Fallback(l.GitDir).Append(record)
+	}
+	return err
 }
 
-// Last returns the latest entries, oldest first.
-// A limit of zero returns all that are kept.
-func (l Log) Last(limit int) ([]Entry, error) {
-	file, err := l.file()
-	if err != nil {
-		return nil, err
-	}
-	stored, err := jsonl.Read[storedEntry](file)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the log: %w", err)
-	}
-	var entries []Entry
-	for _, record := range stored {
-		if record.Version == logVersion {
-			entries = append(entries, record.Entry)
-		}
-	}
-	if limit > 0 && len(entries) > limit {
-		entries = entries[len(entries)-limit:]
-	}
-	return entries, nil
+// End notes that the override named span is over.
+func (l Log) End(span string) error {
+	return l.Append(Entry{Front: "cli", Event: endEvent, Span: span})
 }
 
 func (l Log) file() (jsonl.File, error) {
-	if !filepath.IsAbs(string(l)) {
+	if !filepath.IsAbs(l.Dir) {
 		return jsonl.File{}, errors.New("there is no log, since neither XDG_STATE_HOME nor HOME is set")
 	}
-	return jsonl.File{Path: filepath.Join(string(l), "log.jsonl"), MaxBytes: logBytes}, nil
+	return jsonl.File{Path: filepath.Join(l.Dir, "log.jsonl"), MaxBytes: logBytes}, nil
+}
+
+// Fallback takes a repository's entries when the log cannot, as in a sandbox that lets git write and little else.
+// It lies beside our directory there, because that one's presence says that the guard is installed.
+func Fallback(gitDir string) jsonl.File {
+	return jsonl.File{Path: filepath.Join(gitDir, "branch-guard-log", "log.jsonl"), MaxBytes: logBytes}
 }
 
 // objections returns a bounded copy of the findings that ask or deny.
@@ -100,11 +114,16 @@ func objections(findings []judge.Finding) (kept []judge.Finding, omitted int) {
 	for i := range kept {
 		f := &kept[i]
 		f.Directory, f.Unknown = "", "" // These may quote the command.
-		for _, field := range []*string{&f.Branch, &f.Repository, &f.Rule, &f.Source} {
-			if len(*field) > logFieldBytes {
-				*field = strings.ToValidUTF8((*field)[:logFieldBytes], "") + "…"
-			}
+		for _, field := range []*string{&f.Branch, &f.Repository, &f.Remote, &f.Tag, &f.Path, &f.Program, &f.Rule, &f.Source, &f.Message} {
+			*field = cut(*field)
 		}
 	}
 	return kept, omitted
+}
+
+func cut(text string) string {
+	if len(text) <= logFieldBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:logFieldBytes], "") + "…"
 }
