@@ -7,34 +7,69 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/branch-guard/branch-guard/enforce"
 )
 
-// Override runs argv past the hooks, once a person at a terminal has confirmed it.
-// When the command fails, the error is an *exec.ExitError.
+// Override runs any program past the hooks, once a person at a terminal has confirmed it.
+// When there is no such program the error is an *exec.Error, and when it fails an *exec.ExitError.
 func Override(p Process, argv []string) error {
 	guard := p.guard()
+	program, err := p.findProgram(argv[0])
+	if err != nil {
+		return err
+	}
 	if err := p.confirmOverride("Run `" + enforce.Printable(strings.Join(argv, " ")) + "` past branch-guard's hooks?"); err != nil {
 		return err
 	}
-	secret := rand.Text()
+	// Outlive the program, to revoke the secret.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(signals)
+	secret, span := rand.Text(), rand.Text()
 	if err := guard.GrantOverride(secret, enforce.MaxApproval); err != nil {
 		return fmt.Errorf("cannot store the override: %w", err)
 	}
-	// The terminal interrupts the command too; outlive it, to revoke the secret.
-	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt)
-	defer signal.Stop(interrupts)
+	guard.Record(enforce.LogEntry{Front: "cli", Event: "override", Actor: enforce.Person, Span: span})
+	defer guard.RecordEnd(span)
 
-	guard.Record(enforce.LogEntry{Front: "cli", Event: "override"})
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = p.Dir, append(slices.Clone(p.Env), enforce.ApprovalVariable+"="+secret)
+	cmd := exec.Command(program, argv[1:]...)
+	cmd.Args[0], cmd.Dir, cmd.Env = argv[0], p.Dir, append(slices.Clone(p.Env), enforce.ApprovalVariable+"="+secret)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Stdin, p.Stdout, p.Stderr
-	return errors.Join(cmd.Run(), guard.Revoke(secret))
+	return errors.Join(runPassingOn(cmd, signals), guard.Revoke(secret))
+}
+
+// findProgram looks as a shell in p.Dir would.
+func (p Process) findProgram(name string) (string, error) {
+	if filepath.Base(name) != name && !filepath.IsAbs(name) {
+		name = filepath.Join(p.Dir, name)
+	}
+	return exec.LookPath(name)
+}
+
+// runPassingOn runs cmd, and hands it the signals that were meant to end us.
+func runPassingOn(cmd *exec.Cmd, signals <-chan os.Signal) error {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for {
+		select {
+		case err := <-ended:
+			return err
+		case received := <-signals:
+			// The terminal has sent it an interrupt already.
+			if received != os.Interrupt {
+				_ = cmd.Process.Signal(received)
+			}
+		}
+	}
 }
 
 // OverrideFor lets people, in any program, past the hooks of the repository at p.Dir and its
@@ -48,8 +83,12 @@ func OverrideFor(p Process, period time.Duration) error {
 	}
 	root := enforce.Printable(checkout.Root)
 	if period == 0 {
+		_, open := guard.Approval(windowKey(checkout))
 		if err := guard.Revoke(windowKey(checkout)); err != nil {
 			return err
+		}
+		if open {
+			guard.RecordEnd(windowKey(checkout))
 		}
 		fmt.Fprintf(p.Stdout, "The hooks apply to everyone again in %s.\n", root)
 		return nil
@@ -60,7 +99,8 @@ func OverrideFor(p Process, period time.Duration) error {
 	if err := errors.Join(guard.Revoke(windowKey(checkout)), guard.GrantOverride(windowKey(checkout), period)); err != nil {
 		return fmt.Errorf("cannot store the override: %w", err)
 	}
-	guard.Record(enforce.LogEntry{Front: "cli", Event: "override"})
+	lasting := min(period, enforce.MaxApproval).Seconds()
+	guard.Record(enforce.LogEntry{Front: "cli", Event: "override", Actor: enforce.Person, Span: windowKey(checkout), Seconds: lasting})
 	fmt.Fprintf(p.Stdout, "The hooks let you pass until %s; agents are still held. To end that sooner: branch-guard override --for 0\n",
 		time.Now().Add(period).Format("15:04:05"))
 	return nil

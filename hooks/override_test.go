@@ -1,9 +1,11 @@
 package hooks_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/testdata/scratch"
 )
 
@@ -29,6 +31,36 @@ func TestOverrideOneCommand(t *testing.T) {
 	}
 }
 
+func TestOverrideAnyProgram(t *testing.T) {
+	scratch.Need(t, "npm")
+	s := guarded(t, scratch.ProtectMain)
+	s.Write("work/package.json", `{"name": "app", "version": "1.0.0"}`)
+	s.Write("work/save.sh", "#!/bin/sh\ngit add -A && git commit -m \"$1\"\n")
+	s.onTerminal("chmod +x save.sh; cd ..; branch-guard override -C work -- ./save.sh 'Add a package'", "y\n").expect(t, 1, true)
+	s.onTerminal("branch-guard override -- npm version patch --no-update-notifier", "y\n").expect(t, 1, true)
+	s.says(s.Must("work", "git log -2 --format=%s main"), "1.0.1\nAdd a package")
+
+	// An agent that the program starts is still held.
+	s.onTerminal("branch-guard override -- sh -c '"+asAgent+commit+"'", "y\n").expect(t, 1, false)
+	entries, _ := s.guard().Log(0)
+	first, last := entries[0], entries[len(entries)-1]
+	if first.Actor != enforce.Person || first.Repository != s.Path("work") || first.Seconds <= 0 || entries[1].Actor != enforce.Person {
+		t.Errorf("logged %+v", entries)
+	}
+	if last.Event != "deny" || last.Actor != enforce.Agent {
+		t.Errorf("logged %+v", last)
+	}
+}
+
+func TestOverrideEndsWhenItIsTerminated(t *testing.T) {
+	s := guarded(t, scratch.ProtectMain)
+	s.onTerminal(`branch-guard override -- sh -c 'export -p >../kept; kill $PPID; exec sleep 100'`, "y\n").expect(t, 1, false)
+	s.refused(". ../kept; "+commit, "Blocked")
+	if entries, _ := s.guard().Log(0); entries[0].Seconds == 0 {
+		t.Errorf("logged %+v", entries)
+	}
+}
+
 func TestOverrideEndsWithItsCommand(t *testing.T) {
 	s := guarded(t, scratch.ProtectMain)
 	s.onTerminal(`branch-guard override -- git -c alias.keep='!export -p >../kept' keep`, "y\n").expect(t, 1, true)
@@ -49,6 +81,12 @@ func TestOverrideForAWhile(t *testing.T) {
 
 	s.onTerminal("branch-guard override --for 1h && branch-guard override --for 1ms", "y\n").expect(t, 2, true)
 	s.refused(commit)
+
+	entries, _ := s.guard().Log(0)
+	periods := slices.DeleteFunc(entries, func(entry enforce.LogEntry) bool { return entry.Front != "cli" })
+	if len(periods) != 3 || periods[0].Seconds >= 600 || periods[1].Seconds >= 600 || periods[2].Seconds != 0.001 {
+		t.Errorf("two periods were cut short and one ran out, but the log has %+v", periods)
+	}
 }
 
 func TestOverrideThroughSudo(t *testing.T) {
@@ -59,7 +97,7 @@ func TestOverrideThroughSudo(t *testing.T) {
 
 func TestOverrideUsage(t *testing.T) {
 	s := guarded(t, scratch.ProtectMain)
-	for _, args := range []string{"", "--for 10", "--for -1m", "--for 25h", "--for 1m -- git status", "-- make"} {
+	for _, args := range []string{"", "--for 10", "--for -1m", "--for 25h", "--for 1m -- git status", "-- no-such-program", "-- ./no-such-script"} {
 		if result := s.Sh("work", scratch.Binary(t)+" override "+args); result.Code != 2 || !strings.Contains(result.Stderr, "--help") {
 			t.Errorf("%q: got %+v", args, result)
 		}

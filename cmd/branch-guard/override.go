@@ -3,9 +3,6 @@ package main
 import (
 	"errors"
 	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -17,11 +14,12 @@ func overrideCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "override",
 		Usage:     "let yourself past the git hooks, for one command or for a while",
-		ArgsUsage: "[-- git ARGUMENT...]",
+		ArgsUsage: "[-- PROGRAM ARGUMENT...]",
 		Description: `Needs a terminal, asks you to confirm, and is logged. Agents gain nothing from it.
 
 Examples:
-   branch-guard override -- git commit -m 'First commit'
+   branch-guard override -- git commit -m 'Fix the build'
+   branch-guard override -- npm version patch
    branch-guard override --for 10m     # then use any git client
    branch-guard override --for 0       # end that early`,
 		Flags: []cli.Flag{
@@ -38,19 +36,18 @@ func override(c *cli.Context) error {
 	case err != nil:
 		return err
 	case c.IsSet("for") == c.Args().Present():
-		return usageError(c, "give either a git command or --for")
+		return usageError(c, "give either a program or --for")
 	case period < 0 || period > enforce.MaxApproval:
 		return usageError(c, "--for must lie between 0 and 24h")
 	case c.IsSet("for"):
 		return hooks.OverrideFor(process, period)
-	case !slices.ContainsFunc(argv, isGit):
-		return usageError(c, "%q is not a git command; for other programs use --for", argv[0])
 	}
 	err = hooks.Override(process, argv)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return cli.Exit("", max(exit.ExitCode(), exitFailed))
 	}
+	if missing, ok := errors.AsType[*exec.Error](err); ok {
+		return usageError(c, "cannot run %q: %s", argv[0], enforce.Printable(missing.Err.Error()))
+	}
 	return err
 }
-
-func isGit(word string) bool { return strings.TrimSuffix(filepath.Base(word), ".exe") == "git" }
