@@ -52,7 +52,7 @@ func newApp() *cli.App {
    branch-guard status`,
 		Commands: []*cli.Command{
 			installCommand(), checkCommand(), statusCommand(), doctorCommand(), logCommand(), approveCommand(), overrideCommand(),
-			uninstallCommand(), forgeCommand(), evalCommand(), completionCommand(), serveCommand(), hookCommand(), agentHookCommand(),
+			uninstallCommand(), protectCommand(), unprotectCommand(), forgeCommand(), evalCommand(), completionCommand(), serveCommand(), hookCommand(), agentHookCommand(),
 		},
 		Flags:          []cli.Flag{directoryFlag()},
 		OnUsageError:   onUsageError,

@@ -1,0 +1,289 @@
+// Package protect adds and removes the rules of branches in a policy file, and leaves every other byte as it was.
+package protect
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/glob"
+	"github.com/branch-guard/branch-guard/installer/internal/jsonc"
+	"github.com/branch-guard/branch-guard/installer/internal/plan"
+)
+
+const heads = "refs/heads/"
+
+// Options says which rules of which policy to edit.
+type Options struct {
+	// Dir is an absolute directory in the repository, and Env the user's environment.
+	Dir string
+	Env []string
+	// Branches are names or globs.
+	Branches []string
+	// Global edits the user's policy instead of the project's.
+	Global bool
+	// Edits makes Protect deny changing files on those branches too.
+	Edits bool
+}
+
+// ErrBranch marks an argument that cannot name a branch.
+var ErrBranch = errors.New("not a branch name or glob")
+
+// editor is one policy file on its way to being changed.
+type editor struct {
+	Options
+	files plan.Plan
+	path  string
+	// base is the directory that is locked, and that holds the plan's journal.
+	base   string
+	unlock func()
+	// content starts as the policy that applies, which may be newer than the file. Without one it is the file's own, or nil.
+	content []byte
+	// held says that content has a policy, and others that another source has.
+	held, others bool
+	// checkout is nil for the user's policy.
+	checkout *enforce.Checkout
+	lines    []string
+}
+
+// open finds the file, locks it and reads it. After a success the caller unlocks.
+func open(ctx context.Context, options Options) (e *editor, err error) {
+	for _, branch := range options.Branches {
+		if !glob.Valid(strings.TrimPrefix(branch, heads)) {
+			return nil, fmt.Errorf("%q is %w", branch, ErrBranch)
+		}
+	}
+	e = &editor{Options: options}
+	if err := e.locate(); err != nil {
+		return nil, err
+	}
+	if e.unlock, err = plan.Lock(ctx, e.base); err != nil {
+		return nil, err
+	}
+	plan.Recover(e.base)
+	if err := e.read(); err != nil {
+		e.unlock()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *editor) locate() (err error) {
+	if e.Global {
+		if e.path = e.guard().UserPolicyFile(); e.path == "" {
+			return errors.New("cannot find your policy: HOME is not set")
+		}
+		e.base = filepath.Dir(e.path)
+		return nil
+	}
+	if e.checkout, err = e.guard().Checkout(); err != nil {
+		return fmt.Errorf("%w; run this in a checkout, or give --global for your own policy", err)
+	}
+	if e.checkout.Root == e.checkout.GitDir {
+		return errors.New("a bare repository has no policy file; run this in a checkout, or give --global")
+	}
+	e.path, e.base = filepath.Join(e.checkout.Root, enforce.PolicyFileName), e.checkout.CommonDir
+	return nil
+}
+
+func (e *editor) read() error {
+	e.content = e.files.Read(e.path)
+	for _, source := range e.guard().Sources() {
+		ours := source.Path == e.path || (!source.User && !e.Global && source.Content != nil)
+		switch {
+		case ours && source.Err != nil:
+			return fmt.Errorf("%s\nmend the policy first; nothing was changed", enforce.Printable(source.Err.Error()))
+		case ours && source.HasPolicy:
+			e.content, e.held = source.Content, true
+			if !bytes.Equal(e.content, e.files.Read(e.path)) {
+				e.say("The policy that applies here is %s; a change starts from that.", source.Path)
+			}
+		case source.HasPolicy && (source.User || !e.Global):
+			e.others = true
+		}
+	}
+	return e.files.Err()
+}
+
+func (e *editor) guard() *enforce.Guard { return enforce.New(enforce.Options{Dir: e.Dir, Env: e.Env}) }
+
+func (e *editor) say(format string, args ...any) {
+	e.lines = append(e.lines, enforce.Printable(fmt.Sprintf(format, args...))+"\n")
+}
+
+// keys returns the ways in which the policy spells a branch.
+func (e *editor) keys(branch string) []string {
+	keys, _ := jsonc.Items(e.content, jsonc.Path{"branches"})
+	return slices.DeleteFunc(keys, func(key string) bool { return strings.TrimPrefix(key, heads) != strings.TrimPrefix(branch, heads) })
+}
+
+// Protect gives each branch the starter's rule for a protected one. Nothing becomes milder. It returns a summary for the user.
+func Protect(ctx context.Context, options Options) (summary string, err error) {
+	e, err := open(ctx, options)
+	if err != nil {
+		return "", err
+	}
+	defer e.unlock()
+	dir, err := os.MkdirTemp("", "branch-guard")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	examiner, err := newExaminer(filepath.Join(dir, "draft.jsonc"))
+	if err != nil {
+		return "", err
+	}
+	original := e.content
+	if !e.held {
+		e.start()
+	}
+	for _, branch := range options.Branches {
+		before, keys := e.content, e.keys(branch)
+		if len(keys) == 0 {
+			keys = []string{strings.TrimPrefix(branch, heads)}
+		}
+		for _, key := range keys {
+			if e.content, err = examiner.protect(e.content, key, options.Edits); err != nil {
+				return "", err
+			}
+		}
+		if e.held && bytes.Equal(before, e.content) {
+			e.say("%s is already protected in %s.", branch, e.path)
+		} else {
+			e.say("Protected %s in %s: no commits, merges, pushes%s there.", branch, e.path, map[bool]string{false: " or resets", true: ", resets or edits"}[options.Edits])
+		}
+	}
+	return e.finish(ctx, original, e.reportOpenings)
+}
+
+// start makes content a policy. Beside another source it restricts nothing yet; alone it is the starter.
+func (e *editor) start() {
+	defaultBranch, state := "", filepath.Dir(e.path)
+	if e.checkout != nil {
+		defaultBranch, state = e.checkout.DefaultBranch(), filepath.Join(e.checkout.CommonDir, "branch-guard")
+	}
+	schemaPath := filepath.Join(state, "policy.schema.json")
+	relative, _ := filepath.Rel(filepath.Dir(e.path), schemaPath)
+	starter := enforce.StarterPolicy(defaultBranch, "./"+filepath.ToSlash(relative))
+	_, hasObject := jsonc.Items(e.content, nil)
+	comments := e.content
+	if newline := jsonc.Newline(comments); len(bytes.TrimPrefix(comments, []byte("\uFEFF"))) > 0 && !bytes.HasSuffix(comments, []byte(newline)) {
+		comments = slices.Concat(comments, []byte(newline))
+	}
+	switch {
+	case !hasObject && !e.others:
+		e.content = slices.Concat(comments, bytes.ReplaceAll(starter, []byte("\n"), []byte(jsonc.Newline(comments))))
+		keys, _ := jsonc.Items(starter, jsonc.Path{"branches"})
+		e.say("There was no policy, so %s is now the starter, which protects %s.", e.path, strings.Join(keys, ", "))
+		e.say("If you have not yet, run `branch-guard install-hooks%s` to enforce it.", map[bool]string{true: " --global"}[e.Global])
+		return
+	case !hasObject:
+		e.content = slices.Concat(comments, bytes.ReplaceAll([]byte("{\n}\n"), []byte("\n"), []byte(jsonc.Newline(comments))))
+	}
+	rule := `{ "allow": ["*"] }`
+	if !e.others {
+		rule = strings.Join(strings.Fields(jsonc.Text(starter, jsonc.Path{"default"})), " ")
+	}
+	e.content = jsonc.AppendText(e.content, nil, `"default": `+rule)
+}
+
+// Unprotect removes the rule of each branch, and returns a summary for the user.
+func Unprotect(ctx context.Context, options Options) (summary string, err error) {
+	e, err := open(ctx, options)
+	if err != nil {
+		return "", err
+	}
+	defer e.unlock()
+	original := e.content
+	for _, branch := range options.Branches {
+		keys := e.keys(branch)
+		for _, key := range keys {
+			e.content = jsonc.RemoveNamed(e.content, jsonc.Path{"branches"}, key)
+		}
+		if len(keys) == 0 {
+			e.say("%s has no rule of its own in %s.", branch, e.path)
+		} else {
+			e.say("Removed the rule for %s from %s.", branch, e.path)
+		}
+	}
+	return e.finish(ctx, original, e.reportLimits)
+}
+
+// finish writes the file if it changed, and then lets report say how each branch fares under all the sources.
+func (e *editor) finish(ctx context.Context, original []byte, report func(guard *enforce.Guard, branch string)) (string, error) {
+	const maxPolicy = 1 << 20
+	changed := !bytes.Equal(original, e.content)
+	if len(e.content) > maxPolicy {
+		return "", errors.New("the policy would pass its limit of 1 MiB; nothing was changed")
+	}
+	if changed {
+		e.files.Edit(e.path, e.content)
+	}
+	if err := e.files.Apply(ctx, e.base); err != nil {
+		return "", err
+	}
+	guard := e.guard()
+	for _, branch := range e.Branches {
+		report(guard, strings.TrimPrefix(branch, heads))
+	}
+	if changed && !e.Global {
+		_ = guard.RememberPolicy() // The next verdict tries again.
+		e.say("It applies here at once. Commit it on a branch to share it.")
+	}
+	return strings.Join(e.lines, ""), nil
+}
+
+// answers groups, by the rule that gave them, the answers for the main operations on a branch.
+func (e *editor) answers(guard *enforce.Guard, branch string, tell func(enforce.Finding) bool) (groups []string) {
+	var rules []string
+	names := map[string][]string{}
+	for _, name := range []string{"commit", "merge", "push", "reset", "edit"} {
+		for _, f := range guard.Judge(enforce.Operation{Name: name, Branch: glob.Samples(branch)[0]}).Findings {
+			rule := fmt.Sprintf("%s by %s", f.Effect, strings.TrimSuffix(f.Rule+" in "+f.Source, " in "))
+			if !tell(f) {
+				continue
+			} else if names[rule] == nil {
+				rules = append(rules, rule)
+			}
+			names[rule] = append(names[rule], name)
+		}
+	}
+	for _, rule := range rules {
+		groups = append(groups, strings.Join(names[rule], ", ")+": "+rule)
+	}
+	return groups
+}
+
+// reportOpenings names the rules that still let work through on a protected branch.
+func (e *editor) reportOpenings(guard *enforce.Guard, branch string) {
+	lets := func(f enforce.Finding) bool { return f.Effect != enforce.Deny && (e.Edits || f.Name != "edit") }
+	keys := slices.DeleteFunc(guard.BranchKeys(), func(key string) bool {
+		_, within := glob.Common(branch, key)
+		return !within || glob.Is(key) || key == branch
+	})
+	for _, key := range append([]string{branch}, keys...) {
+		for _, group := range e.answers(guard, key, lets) {
+			e.say("Another rule still applies to %s. %s", key, group)
+		}
+	}
+	if e.checkout == nil {
+		return
+	}
+	remote, name, _ := strings.Cut(branch, "/")
+	if _, isRemote := e.checkout.Config("remote." + remote + ".url"); isRemote && name != "" {
+		e.say("Rules go by a branch's own name, on every remote. Did you mean %s?", name)
+	}
+}
+
+// reportLimits names the rules that still stop work on an unprotected branch.
+func (e *editor) reportLimits(guard *enforce.Guard, branch string) {
+	for _, group := range e.answers(guard, branch, func(f enforce.Finding) bool { return f.Effect != enforce.Allow }) {
+		e.say("Another rule still applies to %s. %s", branch, group)
+	}
+}
