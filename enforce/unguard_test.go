@@ -48,6 +48,13 @@ func TestUnguardInTheShell(t *testing.T) {
 		{`git config core.hooksPath /dev/null`, `git config core.hooksPath`},
 		{`git config --global core.hooksPath x`, `git config user.name x`},
 		{`branch-guard uninstall`, `branch-guard uninstall --dry-run`},
+		{`branch-guard uninstall --dry-run=false`, `branch-guard uninstall -dry-run`},
+		{`branch-guard unprotect main`, `branch-guard protect --edits dev`},
+		{`branch-guard unprotect --global main`, `branch-guard unprotect --help`},
+		{`branch-guard protect --global main`, `branch-guard protect -C . main`},
+		{`env /usr/bin/branch-guard approve`, `branch-guard log --repository approve`},
+		{`branch-guard forge apply --remote origin --yes`, `branch-guard forge status --remote apply`},
+		{`echo >.git/branch-guard-log/log.jsonl`, `cat .git/branch-guard-log/log.jsonl`},
 		{`sh -c 'branch-guard -C . override --for 1h'`, `branch-guard check -- 'branch-guard override --for 1h'`},
 	} {
 		expect(t, row.unguards, guardIn(box, "work").Command(row.unguards), "ask", "unguard")

@@ -30,6 +30,8 @@ type Predictor struct {
 	Dir      string
 	Getenv   repo.Getenv
 	Switches Switches
+	// HasPolicy reports whether a policy binds r, which may be nil, or with user whether the user has one.
+	HasPolicy func(r *repo.Repo, user bool) bool
 
 	// Calls holds the result, in the order in which git would run.
 	Calls []op.Call

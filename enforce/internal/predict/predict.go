@@ -28,6 +28,8 @@ type Predictor struct {
 	Writes         writes.Reader
 	// Weigh judges calls. A prediction that costs a process is made only when the answer depends on it.
 	Weigh func(calls ...op.Call) judge.Result
+	// HasPolicy is gitop's.
+	HasPolicy func(r *repo.Repo, user bool) bool
 }
 
 // Weighed returns the answer for a request's operations, and the limit that cut their prediction short, if one did.
@@ -120,7 +122,7 @@ func (p Predictor) Trace(line string) *shell.Trace {
 }
 
 func (p Predictor) walk(dir string, switches gitop.Switches, others *otherTools) (*gitop.Predictor, shell.Options) {
-	git := &gitop.Predictor{Repos: p.Repos, Dir: p.Dir, Getenv: p.Env.Get, Switches: switches}
+	git := &gitop.Predictor{Repos: p.Repos, Dir: p.Dir, Getenv: p.Env.Get, Switches: switches, HasPolicy: p.HasPolicy}
 	program := func(started proc.Process) (proc.Status, bool) { return others.program(started, git) }
 	return git, shell.Options{Dir: dir, Env: p.Env, Shell: cmp.Or(p.Shell, p.Env.Get("SHELL")), Program: program, Paths: p.Repos.Resolver}
 }

@@ -142,6 +142,11 @@ func (f *Finder) Any(r *repo.Repo, test func(*policy.Policy) bool) bool {
 	return slices.ContainsFunc(f.For(r), func(source config.Source) bool { return source.Policy != nil && test(source.Policy) })
 }
 
+// Has reports whether some source binds r, or with user one of the user's own.
+func (f *Finder) Has(r *repo.Repo, user bool) bool {
+	return slices.ContainsFunc(f.For(r), func(source config.Source) bool { return source.Binds() && (source.User || !user) })
+}
+
 // existingKeys returns the keys of branches that name a branch of r.
 func existingKeys(r *repo.Repo, sources []judge.Source) map[string]bool {
 	existing := map[string]bool{}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/host"
+	"github.com/branch-guard/branch-guard/enforce/internal/journal"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/sources"
@@ -102,6 +103,7 @@ func (w Reader) partsFor(r *repo.Repo) []part {
 		for _, path := range []string{filepath.Join(r.CommonDir, workspace.Product), filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree")} {
 			parts = append(parts, part{path: path})
 		}
+		parts = append(parts, part{path: filepath.Dir(journal.Fallback(r.CommonDir).Path)})
 		hooksPath := disk.ExpandHome(w.Config(r).Get("core.hooksPath"), w.Env.Home())
 		for _, name := range hookFiles {
 			parts = append(parts, part{path: filepath.Join(r.CommonDir, "hooks", name)})
