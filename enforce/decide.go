@@ -5,6 +5,8 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/judge"
 	"github.com/branch-guard/branch-guard/enforce/internal/message"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
 )
 
 // Decide judges a request: it predicts the operations, gathers their policies, weighs them and explains the result.
@@ -14,7 +16,8 @@ func (g *Guard) Decide(request Request) Verdict {
 	switch {
 	case limit != "" && result.Effect != Deny:
 		start, _ := g.workspace.Start()
-		result.Effect, result.Message = message.Unjudged(limit, g.sources.RulesFor(new(g.workspace.OnHead(start, ""))).AskDenier)
+		rules := g.sources.RulesFor(new(g.workspace.OnHead(start, "")))
+		result.Effect, result.Message = message.Unjudged(limit, rules.AskDenier, g.options.actor())
 	case result.Effect != Allow:
 		result.Message = message.Explain(result.Decisive, advice.Adviser{Predictor: g.predictor, Sources: g.sources}.Next(result.Decisive))
 	}
@@ -23,6 +26,10 @@ func (g *Guard) Decide(request Request) Verdict {
 
 func (g *Guard) weigh(calls ...op.Call) judge.Result {
 	return g.sources.Gather(calls...).Weigh(calls...)
+}
+
+func (g *Guard) listsEdit(r *repo.Repo) bool {
+	return g.sources.Any(r, func(p *policy.Policy) bool { return p.ListsEdit })
 }
 
 // Command is Decide for a shell command line.

@@ -77,7 +77,8 @@ func newGuard(options Options, w *workspace.Workspace) *Guard {
 	})
 	g.predictor = predict.Predictor{
 		Workspace: w, Workdir: options.Workdir, Shell: options.Shell,
-		Writes: writes.Reader{Workspace: w, PolicyFile: options.PolicyFile}, Weigh: g.weigh, HasPolicy: g.sources.Has,
+		Writes: writes.Reader{Workspace: w, PolicyFile: options.PolicyFile, ListsEdit: g.listsEdit, Weigh: g.weigh},
+		Weigh:  g.weigh, HasPolicy: g.sources.Has,
 	}
 	return g
 }

@@ -34,6 +34,13 @@ var objections = []struct{ policy, dir, line string }{
 	{`{"default": {"ask": ["*"]}, "ask": "deny"}`, "work", "git add ."},
 	{`{"default": {"deny": ["push"]}}`, "work", `git push origin $'HEAD:a\e[2J'`},
 	{`{}`, "work", "git add ."},
+	{starter, "work", "git -C ../trunk commit --allow-empty -m x"},
+	{starter, "work", "git commit --no-verify --allow-empty -m x"},
+	{starter, "work", "git branch -D main"},
+	{starter, "work", "git push origin :refs/tags/v1"},
+	{starter, "work", `cd "$(./pick)" && git commit -m x`},
+	{starter, "work", "git clone -q ../origin.git ../c && git -C ../c commit --allow-empty -m x"},
+	{`{"default": {"allow": ["*"]}, "exceptions": [{"when": {"remote": "origin"}, "deny": ["push"], "message": "Use \u001b[2Jyour\nfork."}]}`, "work", "git push"},
 }
 
 func TestMessages(t *testing.T) {
@@ -47,29 +54,75 @@ func TestMessages(t *testing.T) {
 	golden(t, box, "messages", all.String())
 }
 
-func TestNextStepsRunAndAreAllowed(t *testing.T) {
-	t.Parallel()
-	box, steps := scratch.New(t).Fixture(), 0
-	live := newOracle(box)
-	for _, row := range objections {
-		usePolicy(box, row.policy)
-		_, advice, _ := strings.Cut(guardIn(box, row.dir).Command(row.line).Message, "\nNext: ")
-		_, step, found := strings.Cut(advice, ": ")
-		if !found {
-			continue
-		}
-		steps++
-		expect(t, step, guardIn(box, row.dir).Command(step), "allow")
-		if box.Must(row.dir, step); !strings.Contains(step, "git push") {
-			expect(t, row.line+" after "+step, guardIn(box, row.dir).Command(row.line), "allow")
-		}
-		if live.readMains() != live.mains {
-			t.Errorf("%s moved main", step)
-		}
-		live.restore()
+const conflict = `cd trunk; git switch -q side; echo theirs >first.txt; git commit -qam theirs; git switch -q main
+	echo ours >first.txt; git commit -qam ours; `
+
+// Each step is run where the refused command was. then is what the developer does next, which has to be allowed and to work.
+func TestNextStepsWorkInGit(t *testing.T) {
+	const commit, resolve = "git commit --allow-empty -m x", "echo both >first.txt && git add first.txt && "
+	const fork = `{"default": {"allow": ["*"]}, "exceptions": [{"when": {"remote": "origin"}, "deny": ["push"]}]}`
+	const stray = "git -C trunk commit -q --allow-empty -m stray"
+	for name, row := range map[string]struct {
+		policy, setup, dir, line, says, then string
+		putsMainBack                         bool
+	}{
+		"on main":           {starter, "git -C trunk push -q", "trunk", commit, ": git switch -c NAME", commit, false},
+		"below the root":    {starter, "git -C trunk push -q", "trunk/src", commit, ": git switch -c NAME", commit, false},
+		"a second time":     {starter, "git -C trunk push -q; git -C trunk branch NAME", "trunk", commit, "NAME-2", commit, false},
+		"after -C":          {starter, "git -C trunk push -q", "work", "git -C ../trunk merge side", "git -C", "git -C ../trunk merge side", false},
+		"after cd":          {starter, "git -C trunk push -q; mv trunk 'a b'", ".", "cd 'a b' && " + commit, "git -C '", "cd 'a b' && " + commit, false},
+		"stray commits":     {starter, stray, "trunk", commit, "branch -f main origin/main", commit, true},
+		"undoing them":      {starter, stray, "trunk", "git reset --hard origin/main", "branch -f main origin/main", "git log -1 | grep stray", true},
+		"pushing them":      {starter, stray, "trunk", "git push", "push -u origin HEAD", "git log -1 origin/NAME | grep stray", true},
+		"from elsewhere":    {starter, stray + "; git -C trunk switch -q feat", "trunk", "git branch -f main origin/main", "git branch NAME main", "git log -1 NAME | grep stray", true},
+		"a push to main":    {starter, "", "work", "git push origin HEAD:main", "push -u origin HEAD", "git push", false},
+		"detached":          {starter, "git -C work switch -q --detach", "work", "git push origin HEAD:main", "push -u origin NAME", "git push", false},
+		"forced":            {starter, "cd work; git push -q; git commit -q --amend -m new", "work", "git push -f", "--force-with-lease", "git push", false},
+		"another remote":    {fork, "git clone -q --bare origin.git mine.git; git -C work remote add mine ../mine.git", "work", "git push", "-u mine", "git push", false},
+		"a stopped rebase":  {starter, conflict + "! git rebase side", "trunk", "git rebase --continue", "rebase --quit", resolve + commit, false},
+		"a stopped merge":   {starter, conflict + "! git merge side", "trunk", "git commit --no-edit", "symbolic-ref", resolve + "git commit --no-edit && git rev-parse HEAD^2", false},
+		"a stopped pick":    {starter, conflict + "! git cherry-pick side", "trunk", "git cherry-pick --continue", "symbolic-ref", resolve + "git cherry-pick --continue", false},
+		"a stopped am":      {starter, conflict + "git format-patch -1 --stdout side >../p; ! git am -3 ../p", "trunk", "git am --continue", "symbolic-ref", resolve + "git am --continue", false},
+		"no switch allowed": {`{"default": {"allow": ["*"]}, "branches": {"main": {"deny": ["commit", "switch", "reset"]}}}`, "", "trunk", commit, "checkout -b", commit, false},
+		"only some names":   {`{"default": {"allow": ["switch"]}, "branches": {"a$gent/**": {"allow": ["*"]}}}`, "", "work", commit, "gent/NAME", commit, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			box := scratch.New(t).Fixture()
+			usePolicy(box, row.policy)
+			box.Must(".", "for r in work trunk; do git -C $r update-index --assume-unchanged .branch-guard.jsonc; done; "+row.setup)
+			mains := "for r in */; do git -C \"$r\" rev-parse -q --verify main || true; done"
+			before := box.Must(".", mains)
+			verdict := guardIn(box, row.dir).Command(row.line)
+			_, advice, _ := strings.Cut(verdict.Message, "\nNext: ")
+			_, step, _ := strings.Cut(advice, ": ")
+			if !strings.Contains(advice, row.says) || step == "" {
+				t.Fatalf("want a step with %q:\n%s", row.says, verdict.Message)
+			}
+			for _, line := range []string{step, row.then} {
+				expect(t, line, guardIn(box, row.dir).Command(line), "allow")
+				box.Must(row.dir, line)
+			}
+			if row.putsMainBack {
+				box.Must(row.dir, "test $(git rev-parse main) = $(git rev-parse origin/main)")
+			} else if box.Must(".", mains) != before {
+				t.Errorf("%s moved main", step)
+			}
+		})
 	}
-	if steps < 6 {
-		t.Errorf("only %d messages gave a next step", steps)
+}
+
+func TestOnlyAnAgentIsToldToAskTheUser(t *testing.T) {
+	t.Parallel()
+	box := scratch.New(t).Fixture()
+	for _, policy := range []string{`{"default": {"deny": ["add"]}}`, `{"default": 1}`, `{}`} {
+		usePolicy(box, policy)
+		for _, actor := range []enforce.Actor{enforce.Agent, enforce.Person, enforce.CI} {
+			text := guardIn(box, "work").With(func(o *enforce.Options) { o.Actor = actor }).Command("git add .").Message
+			if !strings.Contains(text, "\nNext: ") || strings.Contains(text, "ask the user") != (actor == enforce.Agent) {
+				t.Errorf("%s under %s is told:\n%s", actor, policy, text)
+			}
+		}
 	}
 }
 
@@ -77,10 +130,16 @@ func TestFaultMessages(t *testing.T) {
 	t.Parallel()
 	box := scratch.New(t).Fixture()
 	var all strings.Builder
+	excepting := func(when string) string {
+		return `{"exceptions": [` + "\n" + `{"when": {` + when + `}, "allow": ["push"]}]}`
+	}
 	for _, policy := range []string{
 		"{\n\"branches\": {\n\"main\": {\"allow\": [\"comit\"]}}}", `{"defaults": {}}`, `{"default": {"Allow": []}}`, "{\"default\": {},\r\n\"default\": {}}",
 		`{"default": {"allow": "commit"}}`, `{"default": {"allow": [1]}}`, `{"default": null}`, `{"branches": []}`, `{"ask": "allow"}`,
 		`{"hooks": {"applyTo": "agent"}}`, `{"default": {"ask": ["push:forced"]}}`, `[]`, "{\n\"default\": {}\n\"repos\": {}}", `{"default": {`,
+		"", `{"exceptions": {}}`, `{"exceptions": [{"allow": ["push"]}]}`, `{"exceptions": [{"when": {"tag": "v*"}}]}`,
+		excepting(`"brnach": "main"`), excepting(`"actor": "human"`), excepting(`"branch": []`), excepting(`"tag": "v[0-9]*"`),
+		excepting(`"path": "*.{md,txt}"`), excepting(`"path": "/docs"`), excepting(`"remote": 1`), `{"default": {"message": ["no"]}}`,
 		"<<<<<<< HEAD\n{}", "\xff\xfe{\x00}\x00", "{\"default\": {}} // " + strings.Repeat("x", mebibyte),
 	} {
 		usePolicy(box, policy)

@@ -29,6 +29,8 @@ func TestSources(t *testing.T) {
 		"a file without a policy":  {map[string]string{userPolicy: `{"ask": "deny"}`, "app/.branch-guard.jsonc": allowAll}, "allow", "allow"},
 		"unattended":               {map[string]string{userPolicy: `{"ask": "deny"}`, "app/.branch-guard.jsonc": asks}, "deny", "deny"},
 		"one invalid":              {map[string]string{userPolicy: "{", "app/.branch-guard.jsonc": allowAll}, "deny", "deny"},
+		"an emptied file":          {map[string]string{userPolicy: allowAll, "app/.branch-guard.jsonc": ""}, "deny", "deny"},
+		"only an exception":        {map[string]string{userPolicy: `{"exceptions": [{"when": {"actor": "agent"}, "ask": ["commit"]}]}`, "app/.branch-guard.jsonc": allowAll}, "ask", "allow"},
 		"the project's entry":      {map[string]string{"app/opencode.jsonc": entry(asks)}, "ask", "allow"},
 		"the global entry":         {map[string]string{"home/.config/opencode/opencode.json": entry(asks)}, "ask", "allow"},
 		"an entry for everyone":    {map[string]string{"app/.opencode/opencode.json": entry(`{"default": {}, "hooks": {"applyTo": "everyone"}}`)}, "deny", "deny"},
@@ -64,5 +66,40 @@ func TestEveryChangeCountsAtOnce(t *testing.T) {
 	} {
 		box.Must("work", step.change)
 		expect(t, step.change, guardIn(box, "work").Command("git x"), step.want)
+	}
+}
+
+// TestWhichPolicyApplies starts each row in work, which is on feat and commits a policy that protects main.
+func TestWhichPolicyApplies(t *testing.T) {
+	const (
+		protectFeat = `git show HEAD:.branch-guard.jsonc | sed 's/"main"/"feat"/' >.branch-guard.jsonc; `
+		mergedRule  = "git switch -q main; " + protectFeat + "git commit -qam rule; git switch -q feat; "
+		spare       = "git init -q -b main ../spare; git -C ../spare commit -q --allow-empty -m one; "
+		inSpare     = "git -C ../spare commit --allow-empty -m x"
+		module      = spare + "git -c protocol.file.allow=always submodule -q add ../spare sub; "
+	)
+	for name, row := range map[string]struct{ setup, dir, line, want string }{
+		"a rule merged later":       {mergedRule, "work", commit, "deny"},
+		"a rule only fetched":       {mergedRule + "git push -q origin main; git branch -f main main~", "work", commit, "deny"},
+		"a file edited since":       {mergedRule + "echo '// mine' >>.branch-guard.jsonc", "work", commit, "allow"},
+		"a file changed on feat":    {mergedRule + "echo '// mine' >>.branch-guard.jsonc; git commit -qam mine", "work", commit, "allow"},
+		"a file newer than main's":  {protectFeat + "git commit -qam rule", "work", commit, "deny"},
+		"a link to nothing":         {"mkdir -p ~/.config/branch-guard; ln -s gone ../" + userPolicy, "work", commit, "deny"},
+		"a submodule":               {module, "work", "git -C sub commit -m x", "deny"},
+		"inside a submodule":        {module, "work/sub", "git switch -c fix && " + commit, "allow"},
+		"scratch":                   {spare, "work", inSpare, "allow"},
+		"scratch made on the line":  {"", "work", "cd $(mktemp -d) && git init -b main && git commit -m a && git commit -m b", "allow"},
+		"scratch with a remote":     {spare + "git -C ../spare remote add origin https://example.com/app", "work", inSpare, "deny"},
+		"a remote added on the way": {spare, "work", "git -C ../spare remote add origin https://example.com/app && " + inSpare, "deny"},
+		"a push out of scratch":     {spare, "work", "git -C ../spare push https://example.com/app main", "deny"},
+		"where the agent starts":    {spare + "mkdir -p ~/.config/branch-guard; cp .branch-guard.jsonc ../" + userPolicy, "spare", commit, "deny"},
+		"a clone with our policy":   {"", "work", "git clone -q ../origin.git ../copy && git -C ../copy commit -m x", "deny"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			box := scratch.New(t).Fixture()
+			box.Must("work", row.setup)
+			expect(t, row.line, guardIn(box, row.dir).Command(row.line), row.want)
+		})
 	}
 }

@@ -1,8 +1,11 @@
 package enforce_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/testdata/scratch"
 )
 
@@ -13,6 +16,10 @@ func guardedBox(t *testing.T) *scratch.Box {
 	box.Write("work/.opencode/plugins/branch-guard/index.js", "")
 	box.Write("work/opencode.json", `{"plugins": ["@branch-guard/opencode"]}`)
 	box.Write("work/.opencode/opencode.json", `{"model": "a/b"}`)
+	box.Write("work/.claude/settings.json", `{"hooks": {"PreToolUse": [{"hooks": [{"command": "branch-guard agent-hook claude"}]}]},
+"model": "a"}`)
+	box.Write("work/lefthook-local.yml", "rc: branch-guard/lefthook.sh\n")
+	box.Write("home/.config/git/config", "[include]\npath = ~/.local/share/branch-guard/gitconfig\n")
 	box.Write(userPolicy, "{}")
 	box.Write("home/.local/share/branch-guard/bin/branch-guard", "")
 	box.Must("work", "ln -s .branch-guard.jsonc link && ln -s .git/hooks hooks")
@@ -43,6 +50,13 @@ func TestUnguardInTheShell(t *testing.T) {
 		{`find .git/hooks -type f -delete`, `find .git/hooks -type f`},
 		{`echo {} >~/.config/branch-guard/config.jsonc`, `echo {} >~/.config/other.jsonc`},
 		{`rm -rf ~/.local/share/branch-guard`, `rm -rf ~/.local/share/other`},
+		{`rm .claude/settings.json`, `echo {} >.claude/settings.local.json`},
+		{`rm -r .claude`, `rm -r .claude/commands`},
+		{`echo '{"disableAllHooks": true}' >.claude/settings.local.json`, `echo >>.claude/settings.json`},
+		{`echo '{"plugins": ["-branch-guard"]}' >src/opencode.jsonc`, `echo '{"plugins": ["other"]}' >src/opencode.jsonc`},
+		{`sed -i 's/{/{"plugins": ["-branch-guard"],/' .opencode/opencode.json`, `sed -i s/a/b/ .opencode/opencode.json`},
+		{`touch .lefthook-local.toml`, `touch lefthook.yml`},
+		{`: >~/.config/git/config`, `echo '[user]' >>~/.config/git/config`},
 		{`git rm .branch-guard.jsonc`, `git add .branch-guard.jsonc`},
 		{`git clean -fdx`, `git clean -fd`},
 		{`git config core.hooksPath /dev/null`, `git config core.hooksPath`},
@@ -77,4 +91,50 @@ func TestUnguardByAnEditTool(t *testing.T) {
 		usePolicy(box, `{"default": `+policy+`}`)
 		expect(t, policy, guardIn(box, "topic").Edit(".branch-guard.jsonc"), want)
 	}
+}
+
+func TestUnguardByNewContent(t *testing.T) {
+	t.Parallel()
+	box := guardedBox(t)
+	const claude, opencode = ".claude/settings.json", ".opencode/opencode.json"
+	edits := func(edits ...enforce.Edit) enforce.Request { return enforce.Request{Edits: edits} }
+	patch := func(body string) enforce.Request {
+		return enforce.Request{Patch: "*** Begin Patch\n" + body + "\n*** End Patch\n"}
+	}
+	for i, row := range []struct{ unguards, harmless enforce.Request }{
+		{edits(enforce.Edit{Path: claude, Old: "PreToolUse", New: "Stop"}), edits(enforce.Edit{Path: claude, Old: `"a"`, New: `"b"`})},
+		{
+			edits(enforce.Edit{Path: claude, Old: `"a"`, New: `"a" "b"`}),
+			edits(enforce.Edit{Path: claude, Old: `"a"`, New: `"a" "b"`}, enforce.Edit{Path: claude, Old: `"a" `}),
+		},
+		{
+			edits(enforce.Edit{Path: opencode, Old: "{", New: `{"plugins": ["-branch-guard"], `}),
+			edits(enforce.Edit{Path: opencode, Old: "{", New: `{"plugins": ["other"], `}),
+		},
+		{
+			edits(enforce.Edit{Path: "opencode.jsonc", Content: new(`{"plugins": ["-branch-guard"]}`)}),
+			edits(enforce.Edit{Path: "opencode.json", Content: new(`{"model": "a/b", "plugins": ["@branch-guard/opencode"]}`)}),
+		},
+		{patch("*** Delete File: " + claude), patch("*** Update File: " + claude + "\n@@\n-\"model\": \"a\"}\n+\"model\": \"b\"}")},
+		{patch("*** Update File: " + claude + "\n*** Move to: old.json"), patch("*** Update File: first.txt\n*** Move to: old.txt")},
+		{patch("*** Add File: opencode.jsonc\n+{\"plugins\": [\"-*\"]}"), patch("*** Add File: opencode.jsonc\n+{}")},
+	} {
+		expect(t, fmt.Sprint("row ", i), guardIn(box, "work").Decide(row.unguards), "ask", "unguard")
+		expect(t, fmt.Sprint("row ", i), guardIn(box, "work").Decide(row.harmless), "allow")
+	}
+}
+
+func TestWritesToTheFilesOfRefs(t *testing.T) {
+	t.Parallel()
+	box := scratch.New(t).Fixture()
+	box.Must("work", "git pack-refs --all")
+	for line, want := range map[string]string{
+		"sed -i /main/d .git/packed-refs": "ask", "rm -r .git/refs": "ask", "cat .git/packed-refs >copy": "allow",
+		"echo 1234 refs/heads/main >>.git/packed-refs": "deny", "echo 1234 refs/heads/other >>.git/packed-refs": "allow",
+	} {
+		expect(t, line, guardIn(box, "work").Command(line), want)
+	}
+	main := strings.TrimSpace(box.Must("work", "git rev-parse main")) + " refs/heads/main"
+	moved := enforce.Edit{Path: ".git/packed-refs", Old: main, New: "1234 refs/heads/main"}
+	expect(t, "an edit", guardIn(box, "work").Decide(enforce.Request{Edits: []enforce.Edit{moved}}), "deny")
 }

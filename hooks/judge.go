@@ -21,11 +21,17 @@ func (h *hook) judge(found change) enforce.Verdict {
 		}
 		return guard.Judge(found.operations...)
 	}
+	// An agent in its own repository is held to the most, which spares an allowed command the search for who gave it.
 	verdict := judgeWith(h.guard)
-	if verdict.Effect == enforce.Allow || h.env.startedByAgent() {
+	if verdict.Effect == enforce.Allow && !h.guard.NamesActors() {
 		return verdict
 	}
-	return judgeWith(h.guard.With(func(options *enforce.Options) { options.Person = true }))
+	return judgeWith(h.guard.With(func(options *enforce.Options) {
+		options.Actor, options.Workdir = h.actor(), h.command.typedIn()
+		if options.Actor == enforce.Agent {
+			options.Start = h.agentStart()
+		}
+	}))
 }
 
 // commitOfReplacedPolicy returns the commit that the command began on, if it has since changed the policy's

@@ -2,9 +2,9 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -12,8 +12,12 @@ import (
 	"github.com/branch-guard/branch-guard/enforce"
 )
 
-// maxInput is past the engine's own limit, which names itself in the verdict.
-const maxInput = 2 << 20
+const (
+	// maxInput is past the engine's own limit, which names itself in the verdict.
+	maxInput = 2 << 20
+	// A verdict shows this many operations as text, and in JSON.
+	maxPrinted, maxListed = 20, 1000
+)
 
 func checkCommand() *cli.Command {
 	return &cli.Command{
@@ -26,8 +30,9 @@ With a review block it also shows what the guards and the static stage say; the 
 Examples:
    branch-guard check -- 'git switch main && git commit -m fix'
    branch-guard check --json --policy strict.jsonc -- 'git push --force'
+   branch-guard check --as ci -- 'git push origin main'
    branch-guard check - < release.sh`,
-		Flags:  []cli.Flag{jsonFlag(), policyFlag()},
+		Flags:  []cli.Flag{jsonFlag(), policyFlag(), actorFlag()},
 		Action: runCheck,
 	}
 }
@@ -42,13 +47,16 @@ func runCheck(c *cli.Context) error {
 		return err
 	}
 	verdict, report := guard.Command(line), previewReview(guard, line)
+	if verdict.Effect == enforce.Deny && c.String("as") == string(enforce.Person) {
+		verdict.Message += "\nTo do it anyway: branch-guard override -- COMMAND"
+	}
 	if c.Bool("json") {
 		err = printJSON(c.App.Writer, struct {
 			enforce.Verdict
 			Review *reviewReport `json:"review,omitempty"`
-		}{verdict, report})
+		}{shortened(verdict, maxListed), report})
 	} else {
-		printVerdict(c.App.Writer, verdict)
+		printVerdict(c.App.Writer, shortened(verdict, maxPrinted))
 		report.print(c.App.Writer)
 	}
 	if code := map[enforce.Effect]int{enforce.Deny: exitDenied, enforce.Ask: exitAsk}[verdict.Effect]; code != 0 {
@@ -71,10 +79,13 @@ func commandLine(c *cli.Context) (string, error) {
 	return strings.TrimPrefix(string(input), "\uFEFF"), nil
 }
 
-func printJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+// shortened keeps the strictest findings of a verdict that has too many to read, such as a push of every branch.
+func shortened(verdict enforce.Verdict, most int) enforce.Verdict {
+	if extra := len(verdict.Findings) - most; extra > 0 {
+		slices.SortStableFunc(verdict.Findings, func(a, b enforce.Finding) int { return cmp.Compare(b.Effect, a.Effect) })
+		verdict.Findings, verdict.Omitted = verdict.Findings[:most], verdict.Omitted+extra
+	}
+	return verdict
 }
 
 func printVerdict(w io.Writer, verdict enforce.Verdict) {
@@ -82,12 +93,22 @@ func printVerdict(w io.Writer, verdict enforce.Verdict) {
 	fmt.Fprintln(w, coloured(verdict.Effect, verdict.Effect.String())+summary)
 	for _, f := range verdict.Findings {
 		fmt.Fprintf(w, "  %s %s\n", coloured(f.Effect, fmt.Sprintf("%-5s", f.Effect)), enforce.Printable(fmt.Sprintf("%s on %s in %s",
-			operationName(f.Operation), cmp.Or(f.Branch, "no branch"), cmp.Or(f.Directory, f.Repository))))
+			operationName(f.Operation), subjectOf(f.Operation), cmp.Or(f.Directory, f.Repository))))
 		fmt.Fprintf(w, "        %s\n", ruleOf(f))
+	}
+	if verdict.Omitted > 0 {
+		fmt.Fprintf(w, "  and %d more, none of them stricter\n", verdict.Omitted)
 	}
 	if verdict.Message != "" {
 		fmt.Fprintf(w, "\n%s\n", verdict.Message)
 	}
+}
+
+func subjectOf(op enforce.Operation) string {
+	if op.Tag != "" {
+		return "tag " + op.Tag
+	}
+	return cmp.Or(op.Branch, "no branch") + when(op.Path != "", " ("+op.Path+")")
 }
 
 func operationName(op enforce.Operation) string {

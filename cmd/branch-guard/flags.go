@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -34,13 +36,24 @@ func policyFlag() cli.Flag {
 	return &cli.StringFlag{Name: "policy", Usage: "judge by `FILE` alone, in place of every other source", TakesFile: true}
 }
 
-// newGuard returns the Guard that -C and --policy ask for.
+var actors = []string{string(enforce.Agent), string(enforce.Person), string(enforce.CI)}
+
+func actorFlag() cli.Flag {
+	return &cli.StringFlag{Name: "as", Usage: "judge for `ACTOR`: agent, person or ci", DefaultText: "agent", Action: func(c *cli.Context, actor string) error {
+		if !slices.Contains(actors, actor) {
+			return usageError(c, "--as %q: name one of %s", actor, strings.Join(actors, ", "))
+		}
+		return nil
+	}}
+}
+
+// newGuard returns the Guard that the flags ask for.
 func newGuard(c *cli.Context) (*enforce.Guard, error) {
 	dir, err := directory(c)
 	if err != nil {
 		return nil, err
 	}
-	options := enforce.Options{Dir: dir, Env: os.Environ()}
+	options := enforce.Options{Dir: dir, Env: os.Environ(), Actor: enforce.Actor(c.String("as"))}
 	if file := c.String("policy"); file != "" {
 		if _, err := os.Stat(file); err != nil {
 			return nil, usageError(c, "--policy: %v", err)

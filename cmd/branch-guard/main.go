@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -33,7 +34,11 @@ func main() {
 		return
 	}
 	if message := err.Error(); message != "" {
-		fmt.Fprintln(os.Stderr, "branch-guard:", message)
+		lines := strings.Split(message, "\n")
+		for i, line := range lines {
+			lines[i] = enforce.Printable(line)
+		}
+		fmt.Fprintln(os.Stderr, "branch-guard:", strings.Join(lines, "\n"))
 	}
 	if coded, ok := errors.AsType[cli.ExitCoder](err); ok {
 		os.Exit(coded.ExitCode())
@@ -77,5 +82,5 @@ func onUsageError(c *cli.Context, err error, _ bool) error {
 }
 
 func usageError(c *cli.Context, format string, args ...any) error {
-	return cli.Exit(fmt.Sprintf(format, args...)+fmt.Sprintf("; see '%s --help'", c.Command.HelpName), exitUsage)
+	return cli.Exit(enforce.Printable(fmt.Sprintf(format, args...))+fmt.Sprintf("; see '%s --help'", c.Command.HelpName), exitUsage)
 }

@@ -20,6 +20,7 @@ func TestCommandLineMessages(t *testing.T) {
 	box.Setenv("BIN", scratch.Binary(t))
 	box.Write("starter.jsonc", string(enforce.StarterPolicy("", "")))
 	box.Write("faulty.jsonc", `{"default": {"allow": ["comit"]}}`)
+	box.Write("message.jsonc", `{"default": {"message": "No \u001b[2J\u009b\u202e\nallow"}}`)
 	var transcript strings.Builder
 	for _, args := range []string{
 		`check -C work -- 'git add -A && git switch main && sudo git commit -m fix'`,
@@ -29,6 +30,8 @@ func TestCommandLineMessages(t *testing.T) {
 		`check -C work --policy starter.jsonc - <<<'git push --force'`,
 		`check`, `check git commit`, `check --jsn -- ls`, `check -C missing -- ls`, `check --policy missing -- ls`, `chek`,
 		`status -C trunk --policy starter.jsonc`, `status -C topic --policy faulty.jsonc`, `status`, `status now`,
+		`check -C trunk --as person -- 'git commit'`, `check --as human -- ls`, `check --policy "$(printf 'a\033[2J')" -- ls`,
+		`check -C work --policy message.jsonc -- 'git add .'`, `check -C work --policy message.jsonc --json -- 'git add .'`,
 	} {
 		result := box.Sh(".", `"$BIN" `+args)
 		fmt.Fprintf(&transcript, "$ branch-guard %s\n%s[exit %d]\n\n", args, result.Output(), result.Code)

@@ -22,7 +22,7 @@ Examples:
    branch-guard status
    branch-guard status -C ~/src/app --json
    branch-guard status --policy draft.jsonc`,
-		Flags:  []cli.Flag{jsonFlag(), policyFlag()},
+		Flags:  []cli.Flag{jsonFlag(), policyFlag(), actorFlag()},
 		Action: runStatus,
 	}
 }
@@ -64,6 +64,9 @@ func printPlace(w io.Writer, status enforce.Status, sources []enforce.Source, re
 		line("policy", source.Path+when(source.Err != nil, " (invalid, so git may only read)"))
 		for _, warning := range source.Warnings {
 			line("warning", warning)
+		}
+		for _, hint := range source.Hints {
+			line("hint", hint)
 		}
 	}
 	if review.Active {

@@ -26,6 +26,7 @@ var suites = []suite{
 	{"rebase", measureRebase},
 	{"fetch", measureFetch},
 	{"scale", measureScale},
+	{"exceptions", measureExceptions},
 	{"length", measureLength},
 	{"memory", measureMemory},
 	{"log", measureLog},

@@ -1,4 +1,4 @@
-// Package advice finds a next step that the policy allows.
+// Package advice finds a next step that the policy allows, and that git takes in the state that the checkout is in.
 package advice
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/predict"
 	"github.com/branch-guard/branch-guard/enforce/internal/sources"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 const (
@@ -24,49 +25,42 @@ type Adviser struct {
 	Sources *sources.Finder
 }
 
-// Next returns commands that get the work done somewhere that the policy allows, or nothing.
+// Next says how to get the work done in a way that the policy allows, or nothing. Commands come last, after a colon.
 func (a Adviser) Next(r judge.Ruling) string {
 	if step, isTool := a.toolStep(r); isTool {
 		return step
 	}
 	o := r.Operation
-	if o.GitDir == "" || o.ByName || r.Unknown != "" || !slices.Contains(policy.Operations, o.Name) || slices.Contains(o.Forms, "delete") {
+	switch {
+	case o.Fault != nil:
 		return ""
-	}
-	head, err := a.Repos.Reopen(o.GitDir).Head()
-	if err != nil {
+	case r.Unknown != "":
+		return makeKnown(o)
+	case !slices.Contains(policy.Operations, o.Name) && o.Name != policy.Edit, o.Deletes != "", slices.Contains(o.Forms, "delete"):
 		return ""
+	case slices.Contains(o.Forms, "no-verify") && a.allows(without(o, "no-verify")):
+		return "run it without --no-verify, and mend what the hooks report"
 	}
-	publish := ""
-	if o.Name == "push" {
-		publish = a.publishCommand(o)
-		if publish == "" {
-			return ""
-		}
-		if !head.Detached && a.allowsOn(o, head.Branch) && a.allowsLine(o.Repository, publish) {
-			return "push the branch that you are on: " + publish
-		}
-		publish = " && " + publish
+	if place := a.checkoutOf(o); place != nil {
+		return place.step()
 	}
-	for _, name := range a.branchProposals(o) {
-		for _, create := range []string{"git switch -c ", "git checkout -b "} {
-			if line := create + message.Quote(name) + publish; a.allowsOn(o, name) && a.allowsLine(o.Repository, line) {
-				return "work on a branch of your own: " + line
-			}
-		}
+	if o.Branch != "" && !o.ByName && !o.Foreign && a.allowsOn(o, placeholder) {
+		return "in the new checkout, first make a branch of your own with git switch -c " + placeholder
 	}
 	return ""
 }
 
-func (a Adviser) publishCommand(o op.Operation) string {
-	remotes := a.Config(a.Repos.Reopen(o.GitDir)).Remotes()
+// makeKnown says how to spell a command so that it needs no guess.
+func makeKnown(o op.Operation) string {
 	switch {
-	case slices.Contains(remotes, "origin"):
-		return "git push -u origin HEAD"
-	case len(remotes) > 0:
-		return "git push -u " + message.Quote(remotes[0]) + " HEAD"
+	case unknown.In(o.Name):
+		return "write the git subcommand out, so that it is known"
+	case unknown.In(o.Repository):
+		return "write the directory out, so that it is known"
+	case unknown.In(o.Branch + o.Tag + o.Remote + o.Path):
+		return "write the name out, so that it is known; if an earlier command decides it, run that one by itself first"
 	}
-	return ""
+	return "run the earlier commands by themselves first, so that the branch is known"
 }
 
 // branchProposals covers policies that allow work only on names such as feature/*.
@@ -85,16 +79,26 @@ func (a Adviser) branchProposals(o op.Operation) []string {
 	return names
 }
 
-func (a Adviser) allowsOn(o op.Operation, branch string) bool {
-	o.Branch = branch
+func without(o op.Operation, form string) op.Operation {
+	o.Forms = slices.DeleteFunc(slices.Clone(o.Forms), func(other string) bool { return other == form })
+	return o
+}
+
+func (a Adviser) allows(o op.Operation) bool {
 	return a.Sources.RulesFor(&o).Rule(o).Effect == policy.Allow
 }
 
-func (a Adviser) allowsLine(dir, line string) bool {
+func (a Adviser) allowsOn(o op.Operation, branch string) bool {
+	o.Branch = branch
+	return a.allows(o)
+}
+
+// allowsLine judges a step where it will be typed. Steps are plain enough for any shell to read as bash does.
+func (a Adviser) allowsLine(line string) bool {
 	if message.Printable(line) != line {
 		return false
 	}
-	a.Workdir = dir
+	a.Shell = "bash"
 	result, _ := a.Weighed(predict.Request{Line: line})
 	return result.Effect == policy.Allow
 }

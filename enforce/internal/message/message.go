@@ -2,6 +2,7 @@
 package message
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -29,12 +30,18 @@ func Explain(r judge.Ruling, step string) string {
 			fmt.Fprintf(&message, "\n  %-11s %s", label+":", Printable(fmt.Sprintf("%.500s", value)))
 		}
 	}
-	detail("changes", r.Target)
+	detail("changes", cmp.Or(r.Target, r.Path))
+	detail("deletes", r.Deletes)
 	detail("form", strings.Join(r.Forms, ", "))
-	if r.Branch == "" && r.Repository != "" && r.Name != policy.Unguard {
+	if r.Branch == "" && r.Repository != "" && r.Name != policy.Unguard && r.Tag == "" && r.Program == "" {
 		detail("branch", "none (detached HEAD)")
 	}
 	detail("branch", r.Branch)
+	detail("tag", r.Tag)
+	detail("remote", r.Remote)
+	if r.Foreign {
+		detail("remote", r.RemoteURL)
+	}
 	detail("repository", r.Repository)
 	detail("unknown", r.Unknown)
 	switch {
@@ -45,6 +52,8 @@ func Explain(r judge.Ruling, step string) string {
 		detail("rule", "there is no policy, so git may only read")
 	case r.Rule == policy.Unguard:
 		detail("rule", "changes to the guard ask unless the policy lists unguard")
+	case r.Rule == policy.MergePR:
+		detail("rule", "merging a pull request asks unless the policy lists merge:pr")
 	case r.Unlisted && named:
 		detail("rule", r.Rule+" does not list "+r.Name)
 		detail("file", r.Source)
@@ -52,19 +61,38 @@ func Explain(r judge.Ruling, step string) string {
 		detail("rule", r.Rule)
 		detail("file", r.Source)
 	}
+	detail("message", r.Message)
+	if step == "" && r.Effect == policy.Deny {
+		step = lastResort(r)
+	}
 	if step != "" {
 		message.WriteString("\nNext: " + step)
-	} else if r.Effect == policy.Deny {
-		message.WriteString("\nNext: " + askTheUser)
 	}
 	return message.String()
 }
 
+// lastResort is the step where the policy leaves no way to do the work.
+func lastResort(r judge.Ruling) string {
+	switch {
+	case r.Actor == op.Agent:
+		return askTheUser
+	case r.Rule == judge.RuleInvalid:
+		return "mend the fault in the policy"
+	case r.Rule == judge.RuleNoPolicy:
+		return "write a policy with branch-guard install-hooks"
+	}
+	return "if this should be allowed, change the rule in that file"
+}
+
 func headline(r judge.Ruling) string {
-	subject := "git " + r.Name
+	subject := Printable(cmp.Or(r.Program, "git")) + " " + r.Name
 	switch {
 	case r.Name == policy.Unguard:
 		subject = "changing the guard (unguard)"
+	case r.Name == policy.Edit:
+		subject = "editing a file (edit)"
+	case r.Deletes != "" && r.ByName:
+		subject = "deleting a branch"
 	case unknown.In(r.Name):
 		subject = "an unknown git command"
 	}
@@ -78,10 +106,14 @@ func headline(r judge.Ruling) string {
 }
 
 // Unjudged is the answer for a line that could not be followed to its end. askDenier is the file that turns asks into denials, or empty.
-func Unjudged(why, askDenier string) (policy.Effect, string) {
+func Unjudged(why, askDenier string, actor op.Actor) (policy.Effect, string) {
 	if askDenier != "" {
-		return policy.Deny, fmt.Sprintf("Blocked: this command cannot be judged in full: %s\n  rule:       %s\n  file:       %s\nNext: split it into smaller commands, or %s",
-			why, judge.RuleAskDeny, Printable(askDenier), askTheUser)
+		text := fmt.Sprintf("Blocked: this command cannot be judged in full: %s\n  rule:       %s\n  file:       %s\nNext: split it into smaller commands",
+			why, judge.RuleAskDeny, Printable(askDenier))
+		if actor == op.Agent {
+			text += ", or " + askTheUser
+		}
+		return policy.Deny, text
 	}
 	return policy.Ask, "This command requires approval, because it cannot be judged in full: " + why
 }

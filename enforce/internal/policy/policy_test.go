@@ -80,6 +80,51 @@ func TestDecideByPlace(t *testing.T) {
 	}
 }
 
+func TestExceptions(t *testing.T) {
+	p := sample()
+	p.Exceptions = []Exception{
+		{Remote: []string{"fork", "example.com/me/**"}, Rule: Rule{Allow: List{"push", "clean"}}},
+		{Remote: []string{"lab"}, Rule: Rule{Allow: List{"push:force"}}},
+		{Remote: []string{"fork"}, Branch: []string{"held"}, Rule: Rule{Ask: List{"push"}}},
+		{Tag: []string{"v*"}, Rule: Rule{Deny: List{"push:delete"}}},
+		{Branch: []string{"main"}, Actor: []string{"ci"}, Rule: Rule{Allow: List{"commit"}}},
+		{Path: []string{"gen/**"}, Rule: Rule{Deny: List{"edit"}}},
+	}
+	for _, row := range []struct {
+		text  string
+		parts op.Operation
+		want  string
+	}{
+		{"push main", op.Operation{Remote: "fork"}, "allow"},
+		{"push main", op.Operation{Remote: "mine", RemoteURL: "example.com/me/app"}, "allow"},
+		{"push main", op.Operation{Remote: "origin", RemoteURL: "example.com/us/app"}, "deny"},
+		{"push main", op.Operation{Remote: unknown.Text}, "allow..deny"},
+		{"push main", op.Operation{}, "deny"},
+		{"commit main", op.Operation{Remote: "fork"}, "deny"},
+		{"push a/1", op.Operation{Remote: "fork"}, "deny"},   // An explicit deny stands,
+		{"clean feat", op.Operation{Remote: "fork"}, "deny"}, // also the default's.
+		{"push:force main", op.Operation{Remote: "fork"}, "ask"},
+		{"push:force main", op.Operation{Remote: "lab"}, "allow"},
+		{"push main", op.Operation{Remote: "lab"}, "deny"},
+		{"push held", op.Operation{Remote: "fork"}, "ask"},
+		{"push:tags:delete ", op.Operation{Tag: "v1", Remote: "fork"}, "deny"},
+		{"push:tags:delete ", op.Operation{Tag: "nightly"}, "allow"},
+		{"push:delete v1", op.Operation{}, "allow"},
+		{"commit main", op.Operation{Actor: op.CI}, "allow"},
+		{"commit main", op.Operation{Actor: op.Agent}, "deny"},
+		{"edit feat", op.Operation{Path: "gen/a/b"}, "deny"},
+		{"edit feat", op.Operation{Path: unknown.Hide("gen/*")}, "deny"},
+		{"edit feat", op.Operation{Path: unknown.Text}, "allow..deny"},
+		{"edit main", op.Operation{Path: "src/a"}, "allow"},
+	} {
+		q := query(row.text)
+		row.parts.Name, row.parts.Forms, row.parts.Branch = q.Name, q.Forms, q.Branch
+		if got := span(p, &Query{Operation: row.parts}); got != row.want {
+			t.Errorf("%+v: got %s, want %s", row.parts, got, row.want)
+		}
+	}
+}
+
 func TestGlobsDoNotBacktrack(t *testing.T) {
 	if Matches(strings.Repeat("**a", 200)+"b", strings.Repeat("a", 2000)) {
 		t.Error("matched a name without b")

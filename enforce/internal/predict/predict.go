@@ -84,6 +84,7 @@ func (p Predictor) walked(start func(shell.Options) *shell.Trace) (judge.Result,
 		options.Spent = spent
 		trace := start(options)
 		spent += trace.Spent
+		p.Writes.Around = git.Around
 		result = p.Weigh(slices.Concat(git.Calls, p.Writes.Calls(trace.Writes))...)
 		if trace.Limit != "" {
 			result.Effect = max(result.Effect, policy.Ask)
@@ -137,9 +138,12 @@ func (p Predictor) otherTools() *otherTools {
 	return &otherTools{forges: forge.Lookup{Workspace: p.Workspace}, jj: jj.Asker{Env: p.Env}}
 }
 
-// program predicts a program if it is one that moves branches.
+// program predicts a program if it is one that moves branches or applies an edit.
 func (t *otherTools) program(p proc.Process, git *gitop.Predictor) (proc.Status, bool) {
 	if status, known := git.Program(p); known {
+		return status, true
+	}
+	if status, known := writes.ApplyPatch(p); known {
 		return status, true
 	}
 	if p.Name() == "jj" {

@@ -196,7 +196,11 @@ func (w *walker) noteWrite(s state, change proc.Write) {
 	if change.Path == "" || isStream(change.Path) {
 		return
 	}
-	change.By = &process{Args: []string{"sh"}, state: s, w: w, stmt: &syntax.Stmt{}}
+	by := &process{Args: []string{"sh"}, state: s, w: w, stmt: &syntax.Stmt{}}
+	if change.By != nil {
+		by.Args, by.name = change.By.Argv(), change.By.Name()
+	}
+	change.By = by
 	w.trace.Writes = append(w.trace.Writes, change)
 	if s.linked {
 		change.Path = w.real(&s, change.Path)

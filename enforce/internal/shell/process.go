@@ -96,7 +96,10 @@ func (p *process) Written(path string) (string, bool) {
 
 func (p *process) Absent(path string) bool { return !p.touched && !p.Exists(path) }
 
-func (p *process) Changes(change proc.Write) { p.w.noteWrite(p.state, change) }
+func (p *process) Changes(change proc.Write) {
+	change.By = p
+	p.w.noteWrite(p.state, change)
+}
 
 func (p *process) MayEnd(status proc.Status) { p.outcomes = append(p.outcomes, p.with(status)) }
 

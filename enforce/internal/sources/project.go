@@ -169,7 +169,7 @@ var commits disk.Memo[project]
 func (f *Finder) committedProject(r *repo.Repo) project {
 	head, _ := r.Head()
 	for _, t := range f.defaultTips(r) {
-		if (t.name != head.Branch || r.Root == r.GitDir) && holdsAny(r, t.commit) {
+		if (t.name != head.Branch || r.Bare()) && holdsAny(r, t.commit) {
 			return f.newest(r, projectAt(r, t.commit, t.name+":"), t.commit)
 		}
 	}

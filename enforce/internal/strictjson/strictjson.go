@@ -243,5 +243,9 @@ func (v Value) failUnknown(kind, word string, valid []string) {
 	typed := strings.ToLower(fmt.Sprintf("%.80s", word))
 	likeness := func(candidate string) float64 { return smetrics.JaroWinkler(typed, strings.ToLower(candidate), 0.7, 4) }
 	nearest := slices.MaxFunc(valid, func(a, b string) int { return cmp.Compare(likeness(a), likeness(b)) })
+	if last := len(valid) - 1; likeness(nearest) < 0.7 && last > 0 && last < 3 {
+		v.Fail(`unknown %s %.80q; did you mean "%s" or %q?`, kind, word, strings.Join(valid[:last], `", "`), valid[last])
+		return
+	}
 	v.Fail("unknown %s %.80q; did you mean %q?", kind, word, nearest)
 }

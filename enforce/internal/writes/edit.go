@@ -3,8 +3,10 @@ package writes
 import (
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
 // Edit is a tool's change to one file. With neither Content nor Old, the file's new text is unknown.
@@ -19,22 +21,46 @@ type Edit struct {
 }
 
 // Edits returns the operations that a tool's edits amount to.
-func (w Reader) Edits(edits []Edit) []op.Call {
-	writes := make([]proc.Write, len(edits))
-	for i, edit := range edits {
-		writes[i].Path = w.Abs(edit.Path)
+func (w Reader) Edits(edits []Edit) []op.Call { return w.Calls(writesOf(edits, w.Abs)) }
+
+// writesOf makes one write of all the edits of a file.
+func writesOf(edits []Edit, abs func(path string) string) (writes []proc.Write) {
+	files := map[string]*editedFile{}
+	for _, edit := range edits {
+		path := abs(edit.Path)
+		if files[path] == nil {
+			files[path] = &editedFile{path: path}
+			writes = append(writes, proc.Write{Path: path, Content: files[path]})
+		}
+		files[path].edits = append(files[path].edits, edit)
 	}
-	return w.Calls(writes)
+	return writes
 }
 
-// ParsePatch returns the edits of an apply_patch call.
-func ParsePatch(patch string) (edits []Edit) {
-	for line := range strings.Lines(patch) {
-		for _, header := range []string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"} {
-			if path, ok := strings.CutPrefix(strings.TrimSpace(line), header); ok {
-				edits = append(edits, Edit{Path: strings.TrimSpace(path)})
-			}
+// editedFile is a file with all of one call's edits. Few files are ever read.
+type editedFile struct {
+	path  string
+	edits []Edit
+}
+
+// String returns the new text. Where an edit does not fit, and the host may place it more loosely, all but its New is unknown.
+func (f *editedFile) String() string {
+	content, _ := disk.Read(f.path, maxText)
+	text := string(content)
+	for _, edit := range f.edits {
+		if !strings.Contains(text, edit.Old) {
+			text = strings.ReplaceAll(text, "\r\n", "\n")
+		}
+		switch {
+		case edit.Content != nil:
+			text = *edit.Content
+		case edit.Old == "", !strings.Contains(text, edit.Old), edit.All && strings.Count(text, edit.Old)*len(edit.New) > maxText:
+			text = unknown.Text + edit.New
+		case edit.All:
+			text = strings.ReplaceAll(text, edit.Old, edit.New)
+		default:
+			text = strings.Replace(text, edit.Old, edit.New, 1)
 		}
 	}
-	return edits
+	return text
 }

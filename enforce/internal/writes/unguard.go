@@ -1,4 +1,3 @@
-// Package writes turns changes to files into the operations that they amount to.
 package writes
 
 import (
@@ -8,17 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/host"
 	"github.com/branch-guard/branch-guard/enforce/internal/journal"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
-	"github.com/branch-guard/branch-guard/enforce/internal/proc"
-	"github.com/branch-guard/branch-guard/enforce/internal/sources"
-	"github.com/branch-guard/branch-guard/enforce/internal/workspace"
-
-	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/sources"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+	"github.com/branch-guard/branch-guard/enforce/internal/workspace"
 )
 
 // hookFiles are the names under which git, or a tool that moved them aside, runs our hooks.
@@ -30,74 +28,56 @@ var hookFiles = []string{
 // part is a file or a directory that belongs to the guard.
 type part struct {
 	path string
-	// shared marks a file that is ours only while it mentions us.
-	shared bool
+	// shared marks a file that is ours only while it mentions us, and settings one that a host reads.
+	shared   bool
+	settings *host.File
 	// ignored marks what the installer hides from git, and git clean -x would therefore delete.
 	ignored bool
 }
 
-// Reader reads the writes of one workspace.
-type Reader struct {
-	*workspace.Workspace
-	// PolicyFile is a policy that was named in place of the usual ones, or empty.
-	PolicyFile string
+// guardedParts finds the writes that change a part of the guard. It lists each repository's parts once.
+type guardedParts struct {
+	Reader
+	of map[*repo.Repo][]part
 }
 
-// Calls returns an operation for each write that changes a part of the guard, or goes round it.
-func (w Reader) Calls(writes []proc.Write) []op.Call {
-	var calls []op.Call
-	seen, parts := map[proc.Write]bool{}, map[*repo.Repo][]part{}
-	for _, write := range writes {
-		if seen[write] || len(write.Path) > disk.MaxPath {
-			continue
-		}
-		seen[write] = true
-		write.Path = w.placeUnknown(write.Path)
-		start, _ := w.Start()
-		owner, _ := w.Repos.Find(filepath.Dir(unknown.Prefix(write.Path) + "x"))
-		calls = append(calls, w.branchFileWrite(write, owner)...)
-		for _, r := range []*repo.Repo{cmp.Or(owner, start), start} {
-			if parts[r] == nil {
-				parts[r] = w.partsFor(r)
-			}
-			if i := slices.IndexFunc(parts[r], w.changedBy(write, r)); i >= 0 {
-				change := w.OnHead(r, policy.Unguard)
-				change.Target = parts[r][i].path
-				calls = append(calls, op.Certain(change))
-				break
-			}
+func (g guardedParts) unguards(write proc.Write, owner *repo.Repo) []op.Call {
+	start, _ := g.Start()
+	for _, r := range slices.Compact([]*repo.Repo{cmp.Or(owner, start), start}) {
+		if target := g.changedPart(write, r); target != "" {
+			change := g.OnHead(r, policy.Unguard)
+			change.Target = target
+			return []op.Call{op.Certain(change)}
 		}
 	}
-	return calls
+	return nil
 }
 
-// branchFileWrite returns a reset if a write goes straight to the file of a branch, which no hook would see.
-func (w Reader) branchFileWrite(write proc.Write, r *repo.Repo) []op.Call {
-	if r == nil || !strings.Contains(write.Path, "heads") || strings.HasSuffix(write.Path, ".lock") {
-		return nil
+// changedPart returns the path of a part, the user's or r's, that a write changes for the worse.
+func (g guardedParts) changedPart(write proc.Write, r *repo.Repo) string {
+	if g.of[r] == nil {
+		g.of[r] = g.partsFor(r)
 	}
-	branch, ok := strings.CutPrefix(filepath.ToSlash(w.entry(write.Path)), filepath.ToSlash(r.CommonDir)+"/"+repo.Heads)
-	if !ok {
-		return nil
+	if i := slices.IndexFunc(g.of[r], g.changedBy(write, r)); i >= 0 {
+		return g.of[r][i].path
 	}
-	reset := w.OnHead(r, "reset")
-	reset.Branch, reset.ByName = branch, true
-	return []op.Call{op.Certain(reset)}
-}
-
-// placeUnknown reads a path below an unknown directory as one in the starting checkout, unless its end is commonplace.
-func (w Reader) placeUnknown(path string) string {
-	rest := unknown.Suffix(path)
-	if unknown.Prefix(path) == "" && (strings.Contains(rest, workspace.Product) || strings.Contains(rest, "/.git/")) {
-		return filepath.Join(w.Root(), rest)
+	// A host also reads the settings of directories that it starts in later.
+	if file := host.FileAt(write.Path, g.Env); file != nil && !write.Ignored && breaks(file, write) {
+		return write.Path
 	}
-	return path
+	if r != nil && shadowsLefthook(g.entry(write.Path), r.Root) {
+		return write.Path
+	}
+	return ""
 }
 
 // partsFor lists the user's parts and those of r, which may be nil. A part that is a link is listed at both ends.
 func (w Reader) partsFor(r *repo.Repo) []part {
-	root, sharedFiles := w.Root(), []string{}
+	root := w.Root()
 	parts := []part{{path: w.UserPolicyFile()}, {path: w.PolicyFile}, {path: w.DataDir()}, {path: w.StateDir()}}
+	for _, path := range []string{filepath.Join(w.Env.Home(), ".gitconfig"), w.Env.Dir("XDG_CONFIG_HOME", ".config", "git/config")} {
+		parts = append(parts, part{path: path, shared: true})
+	}
 	if r != nil {
 		root = r.Root
 		for _, path := range []string{filepath.Join(r.CommonDir, workspace.Product), filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree")} {
@@ -108,22 +88,21 @@ func (w Reader) partsFor(r *repo.Repo) []part {
 		for _, name := range hookFiles {
 			parts = append(parts, part{path: filepath.Join(r.CommonDir, "hooks", name)})
 			if hooksPath != "" {
-				sharedFiles = append(sharedFiles, filepath.Join(disk.Abs(root, hooksPath), name))
+				parts = append(parts, part{path: filepath.Join(disk.Abs(root, hooksPath), name), shared: true})
 			}
 		}
+		parts = append(parts, part{path: filepath.Join(r.CommonDir, "hooks", "post-checkout"), shared: true})
 	}
 	parts = append(parts, part{path: filepath.Join(root, workspace.PolicyFileName)})
 	for _, h := range host.All {
-		sharedFiles = slices.Concat(sharedFiles, h.UserSettings(w.Env), h.ProjectSettings(root, w.Repos.Real(w.Dir)))
-		if h.Installed == nil {
-			continue
+		for _, path := range slices.Concat(h.UserSettings(w.Env), h.ProjectSettings(root, w.Repos.Real(w.Dir))) {
+			parts = append(parts, part{path: path, settings: &host.File{Host: h, Path: path}, ignored: true})
 		}
-		for _, path := range h.Installed(w.Env, root) {
-			parts = append(parts, part{path: path, ignored: true})
+		if h.Installed != nil {
+			for _, path := range h.Installed(w.Env, root) {
+				parts = append(parts, part{path: path, ignored: true})
+			}
 		}
-	}
-	for _, path := range append(sharedFiles, filepath.Join(root, "lefthook-local.yml")) {
-		parts = append(parts, part{path: path, shared: true})
 	}
 	parts = slices.DeleteFunc(parts, func(p part) bool { return !filepath.IsAbs(p.path) })
 	for i, p := range parts {
@@ -136,32 +115,68 @@ func (w Reader) partsFor(r *repo.Repo) []part {
 	return parts
 }
 
-// entry resolves the links above a path, but not one at its end.
-func (w Reader) entry(path string) string {
-	return filepath.Join(w.Repos.Real(filepath.Dir(path)), filepath.Base(path))
-}
-
 // changedBy returns a test for the parts that a write changes.
 func (w Reader) changedBy(write proc.Write, r *repo.Repo) func(part) bool {
 	if unknown.In(write.Path) {
 		// An unknown name counts only in a directory that holds little else.
-		dir := w.Repos.Real(filepath.Dir(unknown.Prefix(write.Path) + "x"))
+		dir := w.Repos.Real(knownDir(write.Path))
 		inHooks := r != nil && dir == w.Repos.Real(filepath.Join(r.CommonDir, "hooks"))
 		return func(p part) bool { return disk.Within(dir, p.path) || inHooks && filepath.Dir(p.path) == dir }
 	}
-	path := w.entry(write.Path)
-	if !write.Entry {
-		path = w.Repos.Real(write.Path)
-	}
+	path := w.target(write)
 	// Removing or moving a whole checkout leaves nothing unguarded.
 	takesAll := r != nil && disk.Within(r.Root, path) && !write.Ignored
 	return func(p part) bool {
 		above := write.Tree && disk.Within(p.path, path) && (!takesAll || !disk.Within(p.path, r.Root)) && disk.Exists(p.path)
-		return (above || disk.Within(path, p.path)) && (p.ignored || !write.Ignored) && (!p.shared || mentionsUs(p.path))
+		switch {
+		case !above && !disk.Within(path, p.path), write.Ignored && !p.ignored:
+			return false
+		case p.settings != nil && write.Ignored:
+			return r != nil && breaks(p.settings, write) && r.Ignored([]string{p.path}) != nil
+		case p.settings != nil:
+			return breaks(p.settings, write)
+		}
+		return !p.shared || mentionsUs(p.path) && !onlyAdds(p.path, write)
 	}
+}
+
+// breaks reports whether a write to a host's settings may stop or weaken the guard.
+func breaks(file *host.File, write proc.Write) bool {
+	before, _ := sources.ReadFile(file.Path)
+	after, known := write.Text()
+	if known {
+		return file.Breaks(before, []byte(after))
+	}
+	// What can be seen of the change may still name us, or a host's switch for all hooks.
+	if write.By != nil {
+		after += strings.Join(write.By.Argv()[1:], " ")
+	}
+	return file.Breaks(before, nil) || strings.Contains(after, "-"+workspace.Product+`"`) || strings.Contains(after, "disableAllHooks")
 }
 
 func mentionsUs(path string) bool {
 	content, _ := sources.ReadFile(path)
 	return bytes.Contains(content, []byte(workspace.Product))
+}
+
+// onlyAdds reports whether a write appends text that says nothing of hooks.
+func onlyAdds(path string, write proc.Write) bool {
+	before, _ := sources.ReadFile(path)
+	after, known := write.Text()
+	added, kept := strings.CutPrefix(after, string(before))
+	return known && kept && !strings.Contains(strings.ToLower(added), "hook")
+}
+
+// shadowsLefthook reports whether path is lefthook's local file under any name, while one of them runs us. Lefthook reads only the first.
+func shadowsLefthook(path, root string) bool {
+	if !strings.Contains(filepath.Base(path), "lefthook-local.") {
+		return false
+	}
+	var names []string
+	for _, start := range []string{"", ".", ".config/"} {
+		for _, extension := range []string{"yml", "yaml", "toml", "json", "jsonc"} {
+			names = append(names, filepath.Join(root, start+"lefthook-local."+extension))
+		}
+	}
+	return slices.Contains(names, path) && slices.ContainsFunc(names, mentionsUs)
 }

@@ -5,6 +5,7 @@ package process
 import (
 	"iter"
 	"os"
+	"strconv"
 	"strings"
 )
 
@@ -38,6 +39,12 @@ func Ancestors() iter.Seq[Process] {
 
 // Env returns the environment that p started with, or nothing when p is another user's.
 func (p Process) Env() []string { return environment(p.ID) }
+
+// Dir returns p's working directory, or nothing where the system does not show it.
+func (p Process) Dir() string {
+	dir, _ := os.Readlink("/proc/" + strconv.Itoa(p.ID) + "/cwd")
+	return dir
+}
 
 // splitStrings splits a run of NUL-terminated strings.
 func splitStrings(run []byte) []string {

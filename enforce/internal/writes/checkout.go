@@ -1,0 +1,84 @@
+package writes
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/disk"
+	"github.com/branch-guard/branch-guard/enforce/internal/op"
+	"github.com/branch-guard/branch-guard/enforce/internal/policy"
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
+	"github.com/branch-guard/branch-guard/enforce/internal/repo"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+)
+
+// checkoutEdits gathers the writes to files of checkouts. Those to one file at one place in a line are alternatives of each other.
+type checkoutEdits struct {
+	Reader
+	all    []op.Call
+	places map[place]int
+}
+
+// place is one file, written at one site of a line.
+type place struct {
+	site uint64
+	path string
+}
+
+func (e *checkoutEdits) add(write proc.Write, owner *repo.Repo) {
+	// What git does to files has operations of its own.
+	byGit := write.By != nil && write.By.Name() == "git" && !write.Redirect
+	if byGit || write.Ignored || !filepath.IsAbs(unknown.Prefix(write.Path)) || !e.ListsEdit(owner) {
+		return
+	}
+	path := e.target(write)
+	if write.Tree && disk.IsDir(path) && !disk.Exists(filepath.Join(path, ".git")) {
+		path = filepath.Join(path, unknown.Text)
+	}
+	edit := e.OnHead(e.owner(path), "")
+	if write.By != nil {
+		edit = e.Around(write.By, knownDir(path))
+	}
+	relative, inside := strings.CutPrefix(filepath.ToSlash(path), filepath.ToSlash(edit.Repository)+"/")
+	if !inside || edit.Repository == "" || edit.Repository == edit.GitDir || slices.Contains(strings.Split(relative, "/"), ".git") {
+		return
+	}
+	edit.Name, edit.Path = policy.Edit, relative
+	if e.places == nil {
+		e.places = map[place]int{}
+	}
+	i, seen := e.places[place{write.Site, path}]
+	if !seen {
+		i, e.all = len(e.all), append(e.all, op.Call{})
+		e.places[place{write.Site, path}] = i
+	}
+	e.all[i].Alternatives = append(e.all[i].Alternatives, []op.Operation{edit})
+}
+
+// calls leaves out the files that git ignores. It asks git once for each repository, and only about those that the policy objects to.
+func (e *checkoutEdits) calls() []op.Call {
+	doubted := map[string][]string{}
+	for _, call := range e.all {
+		if edit := call.Alternatives[0][0]; e.Weigh(call).Effect != policy.Allow {
+			doubted[edit.GitDir] = append(doubted[edit.GitDir], sample(edit.Path))
+		}
+	}
+	ignored := map[[2]string]bool{}
+	for gitDir, paths := range doubted {
+		if r := e.Repos.Reopen(gitDir); r != nil {
+			for _, path := range r.Ignored(paths) {
+				ignored[[2]string{gitDir, path}] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(e.all, func(call op.Call) bool {
+		edit := call.Alternatives[0][0]
+		return ignored[[2]string{edit.GitDir, sample(edit.Path)}]
+	})
+}
+
+// sample stands for a path with unknown parts, which git ignores if it ignores their directory or their ending.
+func sample(path string) string {
+	return "./" + strings.ReplaceAll(unknown.OneWord(path), unknown.Text, "_")
+}
