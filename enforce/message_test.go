@@ -76,7 +76,7 @@ func TestNextStepsWorkInGit(t *testing.T) {
 		"pushing them":      {starter, stray, "trunk", "git push", "push -u origin HEAD", "git log -1 origin/NAME | grep stray", true},
 		"from elsewhere":    {starter, stray + "; git -C trunk switch -q feat", "trunk", "git branch -f main origin/main", "git branch NAME main", "git log -1 NAME | grep stray", true},
 		"a push to main":    {starter, "", "work", "git push origin HEAD:main", "push -u origin HEAD", "git push", false},
-		"detached":          {starter, "git -C work switch -q --detach", "work", "git push origin HEAD:main", "push -u origin NAME", "git push", false},
+		"detached":          {starter, "git -C work switch -q --detach", "work", "git push origin HEAD:main", "push -u origin NAME", "git log -1 origin/NAME", false},
 		"forced":            {starter, "cd work; git push -q; git commit -q --amend -m new", "work", "git push -f", "--force-with-lease", "git push", false},
 		"another remote":    {fork, "git clone -q --bare origin.git mine.git; git -C work remote add mine ../mine.git", "work", "git push", "-u mine", "git push", false},
 		"a stopped rebase":  {starter, conflict + "! git rebase side", "trunk", "git rebase --continue", "rebase --quit", resolve + commit, false},

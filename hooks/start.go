@@ -65,4 +65,4 @@ func (h *hook) agentStart() string {
 	return cmp.Or(env.get("PWD"), host.Dir())
 }
 
-func (e environment) isMarked() bool { return e.hasAny(otherAgentMarkers) || e.hasAny(openCodeMarkers) }
+func (e environment) isMarked() bool { return e.hasAny(slices.Concat(agentMarkers())) }

@@ -72,7 +72,7 @@ func (a Adviser) gitServerStep(r judge.Ruling) string {
 		return ""
 	}
 	name := a.newBranchFor(r.Operation, r.Name)
-	if name == "" || !a.allowsLine(r.Repository, "git branch "+name+" && git checkout "+name) {
+	if name == "" || !a.allowsLine("cd "+message.Quote(r.Repository)+" && git branch "+name+" && git checkout "+name) {
 		return ""
 	}
 	return "work on a branch of your own: call git_create_branch and then git_checkout, each with branch_name " + name

@@ -46,10 +46,10 @@ func Explain(r judge.Ruling, step string) string {
 	detail("unknown", r.Unknown)
 	switch {
 	case r.Rule == judge.RuleInvalid:
-		detail("rule", "the policy is invalid, so git may only read")
+		detail("rule", "the policy is invalid, so "+cmp.Or(r.Program, "git")+" may only read")
 		detail("fault", r.Invalid.Error())
 	case r.Rule == judge.RuleNoPolicy:
-		detail("rule", "there is no policy, so git may only read")
+		detail("rule", "there is no policy, so "+cmp.Or(r.Program, "git")+" may only read")
 	case r.Rule == policy.Unguard:
 		detail("rule", "changes to the guard ask unless the policy lists unguard")
 	case r.Rule == policy.MergePR:
