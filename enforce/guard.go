@@ -27,7 +27,8 @@ type Options struct {
 	Env []string
 	// Workdir, when set, is where the command runs: relative to Dir, absolute, or starting with ~.
 	Workdir string
-	// Shell is the name or path of the shell that runs the command. Empty means bash.
+	// Shell is the name or path of the shell that runs the command. It may be zsh, powershell, pwsh or cmd;
+	// any other is read as bash. Empty means the SHELL of Env.
 	Shell string
 	// PolicyFile, when set, replaces every other source.
 	PolicyFile string

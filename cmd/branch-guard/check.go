@@ -31,8 +31,9 @@ Examples:
    branch-guard check -- 'git switch main && git commit -m fix'
    branch-guard check --json --policy strict.jsonc -- 'git push --force'
    branch-guard check --as ci -- 'git push origin main'
+   branch-guard check --shell powershell -- 'git status; if ($?) { git reset --hard }'
    branch-guard check - < release.sh`,
-		Flags:  []cli.Flag{jsonFlag(), policyFlag(), actorFlag()},
+		Flags:  []cli.Flag{jsonFlag(), policyFlag(), actorFlag(), shellFlag()},
 		Action: runCheck,
 	}
 }

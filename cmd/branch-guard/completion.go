@@ -18,7 +18,7 @@ const (
 var completionShells = []string{"bash", "zsh", "fish"}
 
 // flagValues lists what may follow a flag, where that is not just any file.
-var flagValues = map[string][]string{"C": {completeDirectories}, "as": actors, "only": {"git", "opencode", "claude", "codex", "gemini", "copilot", "cursor"}}
+var flagValues = map[string][]string{"C": {completeDirectories}, "as": actors, "shell": lineShells, "only": {"git", "opencode", "claude", "codex", "gemini", "copilot", "cursor"}}
 
 func completionCommand() *cli.Command {
 	return &cli.Command{

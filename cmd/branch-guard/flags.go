@@ -36,12 +36,22 @@ func policyFlag() cli.Flag {
 	return &cli.StringFlag{Name: "policy", Usage: "judge by `FILE` alone, in place of every other source", TakesFile: true}
 }
 
-var actors = []string{string(enforce.Agent), string(enforce.Person), string(enforce.CI)}
+var (
+	actors     = []string{string(enforce.Agent), string(enforce.Person), string(enforce.CI)}
+	lineShells = []string{"bash", "zsh", "powershell", "pwsh", "cmd"}
+)
 
-func actorFlag() cli.Flag {
-	return &cli.StringFlag{Name: "as", Usage: "judge for `ACTOR`: agent, person or ci", DefaultText: "agent", Action: func(c *cli.Context, actor string) error {
-		if !slices.Contains(actors, actor) {
-			return usageError(c, "--as %q: name one of %s", actor, strings.Join(actors, ", "))
+func actorFlag() cli.Flag { return choiceFlag("as", "judge for `ACTOR`", "agent", actors) }
+
+func shellFlag() cli.Flag {
+	return choiceFlag("shell", "read the command as `SHELL` does", "zsh if $SHELL is, else bash", lineShells)
+}
+
+func choiceFlag(name, usage, byDefault string, choices []string) cli.Flag {
+	list := strings.Join(choices, ", ")
+	return &cli.StringFlag{Name: name, Usage: usage + ": " + list, DefaultText: byDefault, Action: func(c *cli.Context, given string) error {
+		if !slices.Contains(choices, given) {
+			return usageError(c, "--%s %q: name one of %s", name, given, list)
 		}
 		return nil
 	}}
@@ -53,7 +63,7 @@ func newGuard(c *cli.Context) (*enforce.Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := enforce.Options{Dir: dir, Env: os.Environ(), Actor: enforce.Actor(c.String("as"))}
+	options := enforce.Options{Dir: dir, Env: os.Environ(), Actor: enforce.Actor(c.String("as")), Shell: c.String("shell")}
 	if file := c.String("policy"); file != "" {
 		if _, err := os.Stat(file); err != nil {
 			return nil, usageError(c, "--policy: %v", err)
