@@ -51,8 +51,10 @@ func TestEveryPlatformIsShipped(t *testing.T) {
 			wantStatic(t, box.Path(binaries[0]), goos, goarch)
 		}
 	}
-	if !strings.Contains(verified, npmTarball+": OK") {
-		t.Error("the npm package has no checksum")
+	for _, name := range []string{npmTarball, "marketplace-" + enforce.Version + ".tar.gz", "gemini-" + enforce.Version + ".tar.gz"} {
+		if !strings.Contains(verified, name+": OK") {
+			t.Errorf("%s has no checksum", name)
+		}
 	}
 }
 
