@@ -196,6 +196,7 @@ func (w wiring) unwire(place *enforce.Checkout, file string) {
 	_, recorded := w.splice(file)
 	if original := w.unwired(file); len(original) == 0 && (!recorded || w.Created(file)) {
 		w.Files.Put(file, nil)
+		w.PruneShared(filepath.Dir(file))
 	} else {
 		w.Files.Edit(file, original)
 	}

@@ -183,6 +183,7 @@ func (j *job) removeRelay(dir string) {
 		}
 	}
 	j.Files.Prune(dir)
+	j.PruneShared(filepath.Dir(dir))
 }
 
 func remove(shared *setup.Job) error {

@@ -59,13 +59,6 @@ func MayTrack(worktree *enforce.Checkout, texts ...string) bool {
 	return ContainsAny(index, append(texts, "link\x00", "sdir\x00")...) || bytes.HasPrefix(index, []byte("DIRC\x00\x00\x00\x04"))
 }
 
-// TellIfIgnored gives the step that adds a path of the team's which `git add` would pass over.
-func (j *Job) TellIfIgnored(path string) {
-	if ignored, _ := j.Git(j.Checkout.Root, "ls-files", "--others", "--ignored", "--exclude-standard", "--", path); ignored != "" {
-		j.Step("Git ignores %s. To share it: git add -f %s", path, ShellWord(Resolve(j.Checkout.Root, path)))
-	}
-}
-
 // FirstLine skips blank lines.
 func FirstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
