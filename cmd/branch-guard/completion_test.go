@@ -28,12 +28,21 @@ var completions = [][2]string{
 	{"log -C su", "log -C sub"},
 	{"check --policy ru", "check --policy rules.jsonc"},
 	{"install --only op", "install --only opencode"},
+	{"install --only git,gem", "install --only git,gemini"},
+	{"agent-hook cl", "agent-hook claude"},
+	{"forge ap", "forge apply"},
+	{"forge status --kind gith", "forge status --kind github"},
+	{"forge apply -C sub --remote up", "forge apply -C sub --remote upstream"},
+	{"-C sub protect --edits dev", "-C sub protect --edits develop"},
+	{"unprotect -C sub ma", "unprotect -C sub main"},
+	{"log --repository su", "log --repository sub"},
 }
 
 func completionBox(t *testing.T, shell string) *scratch.Box {
 	scratch.Need(t, shell)
 	box := scratch.New(t)
-	box.Write("sub/file", "")
+	box.Write("sub/.branch-guard.jsonc", scratch.ProtectMain)
+	box.Must("sub", `git init -q -b develop; git commit -q --allow-empty -m first; git branch 'dev$(date)'; git update-ref refs/remotes/upstream/main HEAD`)
 	box.Write("summary.txt", "")
 	box.Write("rules.jsonc", "")
 	box.Setenv("PATH", filepath.Dir(scratch.Binary(t))+":"+box.Must(".", `echo "$PATH"`))

@@ -15,6 +15,8 @@ import (
 	"github.com/branch-guard/branch-guard/installer"
 )
 
+var forgeKinds = []string{"github", "gitlab", "gitea"}
+
 func forgeCommand() *cli.Command {
 	const examples = `
 
@@ -51,7 +53,7 @@ func compareServer(c *cli.Context) (*installer.ServerPlan, error) {
 	if c.Args().Present() {
 		return nil, usageError(c, "unexpected argument %q; name a remote with --remote", c.Args().First())
 	}
-	if !slices.Contains([]string{"", "github", "gitlab", "gitea"}, options.Kind) {
+	if options.Kind != "" && !slices.Contains(forgeKinds, options.Kind) {
 		return nil, usageError(c, "--kind takes github, gitlab or gitea, not %q", options.Kind)
 	}
 	var err error
