@@ -4,153 +4,121 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"path"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/tailscale/hujson"
 )
 
-const blank = " \t\r\n"
-
-// item is an element of an array or a member of an object.
-type item struct {
-	// first is the member's name, or else the same as value.
-	first, value *hujson.Value
+// Newline returns the line ending that content uses.
+func Newline(content []byte) string {
+	return cmp.Or(string(regexp.MustCompile(`\r\n?|\n`).Find(content)), "\n")
 }
 
-// comma returns where the item's comma stands, if it has one.
-func (i item) comma(content []byte) (offset int, ok bool) {
-	offset = i.value.EndOffset + len(i.value.AfterExtra)
-	return offset, content[offset] == ','
+// indentAt returns the indentation of the line that holds offset, and whether only that comes before offset.
+func indentAt(content []byte, offset int) (indent string, first bool) {
+	line := string(content[bytes.LastIndexAny(content[:offset], "\r\n")+1 : offset])
+	rest := strings.TrimLeft(line, " \t")
+	return line[:len(line)-len(rest)], rest == ""
 }
-
-// itemsOf reports false for anything but an array or an object.
-func itemsOf(v *hujson.Value) (items []item, ok bool) {
-	if v == nil {
-		return nil, false
-	}
-	switch container := v.Value.(type) {
-	case *hujson.Array:
-		for i := range container.Elements {
-			items = append(items, item{&container.Elements[i], &container.Elements[i]})
-		}
-	case *hujson.Object:
-		for i := range container.Members {
-			items = append(items, item{&container.Members[i].Name, &container.Members[i].Value})
-		}
-	default:
-		return nil, false
-	}
-	return items, true
-}
-
-// find returns the value at a JSON pointer, or nil.
-func find(content []byte, pointer string) *hujson.Value {
-	root, err := parse(content)
-	if err != nil || root.StartOffset > len(content) {
-		return nil
-	}
-	return root.Find(pointer)
-}
-
-// Container returns the text of the array or object at a JSON pointer, and how many items it has. The text is empty if there is none.
-func Container(content []byte, pointer string) (text string, size int) {
-	value := find(content, pointer)
-	if items, ok := itemsOf(value); ok {
-		return source(content, value), len(items)
-	}
-	return "", 0
-}
-
-// HasValue reports whether content holds more than comments.
-func HasValue(content []byte) bool { return find(content, "") != nil }
 
 // Append puts value last in the array at a JSON pointer, or under a name in the object there, laid out like the rest of the file.
 // Remove undoes it byte for byte, unless the container was empty.
 func Append(content []byte, pointer, name string, value any) []byte {
-	container := find(content, pointer)
-	items, ok := itemsOf(container)
-	if !ok || (name == "") != (container.Value.Kind() == '[') {
+	if c, found := containerAt(content, pointer); !found || (name == "") != (content[c.open] == '[') {
 		return content
 	}
-	newline := "\n"
-	if bytes.Contains(content, []byte("\r\n")) {
-		newline = "\r\n"
-	}
-	outer, step := newline+indentAt(content, container.StartOffset), indentStep(content)
-	if len(items) > 0 && !strings.ContainsAny(source(content, container), "\r\n") {
-		outer, step = "", ""
-	}
-	text := outer + step + strings.ReplaceAll(encode(name, value, step), "\n", outer+step)
-	closing := container.EndOffset - 1
-	end := len(bytes.TrimRight(content[:closing], blank))
-	if len(items) == 0 {
-		return splice(content, end, closing, text+outer)
-	}
-	last := items[len(items)-1]
-	if _, trailing := last.comma(content); trailing {
-		return splice(content, end, end, text+",")
-	}
-	return splice(splice(content, end, end, text), last.value.EndOffset, last.value.EndOffset, ",")
-}
-
-func encode(name string, value any, step string) string {
 	var text strings.Builder
 	if name != "" {
 		text.WriteString(Quote(name) + ": ")
 	}
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", step)
+	encoder.SetIndent("", "\t")
 	_ = encoder.Encode(value) // Callers pass plain data.
-	return strings.TrimSpace(text.String())
+	return AppendText(content, pointer, strings.TrimSpace(text.String()))
 }
 
-// indentAt returns the blanks that start the line around an offset.
-func indentAt(content []byte, offset int) string {
-	line := content[bytes.LastIndexByte(content[:offset], '\n')+1 : offset]
-	return string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
-}
-
-func indentStep(content []byte) string {
-	const usual = "  "
-	if items, _ := itemsOf(find(content, "")); len(items) > 0 {
-		return cmp.Or(indentAt(content, items[0].first.StartOffset), usual)
-	}
-	return usual
-}
-
-// Remove takes out the item at a JSON pointer, the blanks before it and one comma. Comments around it stay.
-func Remove(content []byte, pointer string) []byte {
-	target := find(content, pointer)
-	items, _ := itemsOf(find(content, strings.TrimSuffix(path.Dir(pointer), "/")))
-	index := slices.IndexFunc(items, func(i item) bool { return target != nil && i.value.StartOffset == target.StartOffset })
-	if index < 0 {
+// AppendText puts text last in the object or array at a JSON pointer, laid out like what is there.
+// In text a line feed and a tab stand for the file's own line ending and step of indentation; on one line they become a space.
+func AppendText(content []byte, pointer, text string) []byte {
+	c, found := containerAt(content, pointer)
+	if !found {
 		return content
 	}
-	start, end := items[index].first.StartOffset, target.EndOffset
-	comma, hasComma := items[index].comma(content)
-	if hasComma {
-		content = splice(content, comma, comma+1, "")
+	top, _ := containerAt(content, "")
+	step, spread := "  ", len(top.items) == 0 || bytes.ContainsAny(content[top.open:top.close], "\r\n")
+	if spread && len(top.items) > 0 {
+		indent, _ := indentAt(content, top.items[0].start)
+		step = cmp.Or(indent, step)
 	}
-	// A line comment before the item needs a line break after it.
-	endsLine := strings.ContainsRune("\r\n", rune(bytes.TrimLeft(content[end:], " \t")[0]))
-	if endsLine || !bytes.Contains(items[index].first.BeforeExtra, []byte("//")) {
-		start = len(bytes.TrimRight(content[:start], blank))
+	inline := strings.NewReplacer("\n", " ", "\t", "").Replace(text)
+	ownLine := func(indent string) string {
+		return strings.NewReplacer("\n", Newline(content)+indent, "\t", step).Replace("\n" + text)
 	}
-	content = splice(content, start, end, "")
-	if !hasComma && index > 0 {
-		comma, _ = items[index-1].comma(content)
-		content = splice(content, comma, comma+1, "")
+	// Comments and blanks after the last item stay with it, so the new line goes at the end of the last line that holds something.
+	tail := len(bytes.TrimRight(content[:c.close], " \t\r\n"))
+	lineEnd := bytes.IndexAny(content[tail:c.close], "\r\n")
+	closesLine := lineEnd >= 0
+	tail += max(lineEnd, 0)
+	if len(c.items) == 0 {
+		outer, _ := indentAt(content, c.open)
+		switch {
+		case closesLine:
+			return splice(content, tail, tail, ownLine(outer+step))
+		case spread && (content[c.open] == '{' || inline != text):
+			return splice(content, tail, c.close, ownLine(outer+step)+Newline(content)+outer)
+		}
+		return splice(content, c.open+1, c.open+1, inline)
 	}
-	return content
+	last := c.items[len(c.items)-1]
+	indent, first := indentAt(content, last.start)
+	if !first || !closesLine {
+		return splice(content, last.end, last.end, ", "+inline)
+	}
+	if last.value.Value.Kind() == '{' && pointer != "" && !bytes.ContainsAny(content[last.start:last.end], "\r\n") {
+		text = inline
+	}
+	if last.comma != 0 {
+		return splice(content, tail, tail, ownLine(indent)+",")
+	}
+	return splice(splice(content, tail, tail, ownLine(indent)), last.end, last.end, ",")
 }
 
-// Decode fills value with as much of content as fits it. A malformed file leaves it as it is.
-func Decode(content []byte, value any) {
-	if root, err := parse(content); err == nil {
-		root.Standardize()
-		_ = json.Unmarshal(root.Pack(), value)
+// Remove takes out the item at a JSON pointer, with one comma and the blanks that set it apart. Comments in and around it stay.
+func Remove(content []byte, pointer string) []byte {
+	target, parent := find(content, pointer), pointer[:max(strings.LastIndex(pointer, "/"), 0)]
+	c, _ := containerAt(content, parent)
+	at := slices.IndexFunc(c.items, func(it item) bool { return target != nil && it.end == target.EndOffset })
+	if at < 0 {
+		return content
 	}
+	it := c.items[at]
+	indent, first := indentAt(content, it.start)
+	var kept string
+	for _, token := range regexp.MustCompile(`"(?:\\.|[^"\\])*"|//[^\r\n]*|/\*(?s:.*?)\*/`).FindAllString(string(content[it.start:it.end]), -1) {
+		if token[0] == '/' {
+			kept += token + Newline(content) + indent
+		}
+	}
+	if it.comma != 0 {
+		content = splice(content, it.comma, it.comma+1, "")
+	}
+	content = splice(content, it.start, it.end, kept)
+	gap := it.start + len(kept)
+	before, after := len(bytes.TrimRight(content[:gap], " \t")), len(content)-len(bytes.TrimLeft(content[gap:], " \t"))
+	switch endsLine := content[after] == '\r' || content[after] == '\n'; {
+	case endsLine && (first || kept != ""):
+		content = splice(content, len(bytes.TrimSuffix(bytes.TrimSuffix(content[:before], []byte("\n")), []byte("\r"))), after, "")
+	case endsLine || (at == len(c.items)-1 && !first && kept == ""):
+		content = splice(content, before, gap, "")
+	default:
+		content = splice(content, gap, after, "")
+	}
+	if at > 0 && it.comma == 0 {
+		return splice(content, c.items[at-1].comma, c.items[at-1].comma+1, "")
+	}
+	if c, _ = containerAt(content, parent); len(bytes.TrimSpace(content[c.open+1:c.close])) == 0 {
+		return splice(content, c.open+1, c.close, "")
+	}
+	return content
 }

@@ -119,7 +119,7 @@ func (e *editor) say(format string, args ...any) {
 
 // keys returns the ways in which the policy spells a branch.
 func (e *editor) keys(branch string) []string {
-	keys, _ := jsonc.Items(e.content, jsonc.Path{"branches"})
+	keys, _ := jsonc.Items(e.content, "/branches")
 	return slices.DeleteFunc(keys, func(key string) bool { return strings.TrimPrefix(key, heads) != strings.TrimPrefix(branch, heads) })
 }
 
@@ -171,7 +171,7 @@ func (e *editor) start() {
 	schemaPath := filepath.Join(state, "policy.schema.json")
 	relative, _ := filepath.Rel(filepath.Dir(e.path), schemaPath)
 	starter := enforce.StarterPolicy(defaultBranch, "./"+filepath.ToSlash(relative))
-	_, hasObject := jsonc.Items(e.content, nil)
+	hasObject := jsonc.HasValue(e.content)
 	comments := e.content
 	if newline := jsonc.Newline(comments); len(bytes.TrimPrefix(comments, []byte("\uFEFF"))) > 0 && !bytes.HasSuffix(comments, []byte(newline)) {
 		comments = slices.Concat(comments, []byte(newline))
@@ -179,7 +179,7 @@ func (e *editor) start() {
 	switch {
 	case !hasObject && !e.others:
 		e.content = slices.Concat(comments, bytes.ReplaceAll(starter, []byte("\n"), []byte(jsonc.Newline(comments))))
-		keys, _ := jsonc.Items(starter, jsonc.Path{"branches"})
+		keys, _ := jsonc.Items(starter, "/branches")
 		e.say("There was no policy, so %s is now the starter, which protects %s.", e.path, strings.Join(keys, ", "))
 		e.say("If you have not yet, run `branch-guard install-hooks%s` to enforce it.", map[bool]string{true: " --global"}[e.Global])
 		return
@@ -188,9 +188,9 @@ func (e *editor) start() {
 	}
 	rule := `{ "allow": ["*"] }`
 	if !e.others {
-		rule = strings.Join(strings.Fields(jsonc.Text(starter, jsonc.Path{"default"})), " ")
+		rule = strings.Join(strings.Fields(textOr(starter, "default")), " ")
 	}
-	e.content = jsonc.AppendText(e.content, nil, `"default": `+rule)
+	e.content = jsonc.AppendText(e.content, "", `"default": `+rule)
 }
 
 // Unprotect removes the rule of each branch, and returns a summary for the user.
@@ -204,7 +204,7 @@ func Unprotect(ctx context.Context, options Options) (summary string, err error)
 	for _, branch := range options.Branches {
 		keys := e.keys(branch)
 		for _, key := range keys {
-			e.content = jsonc.RemoveNamed(e.content, jsonc.Path{"branches"}, key)
+			e.content = jsonc.Remove(e.content, jsonc.Pointer("branches", key))
 		}
 		if len(keys) == 0 {
 			e.say("%s has no rule of its own in %s.", branch, e.path)

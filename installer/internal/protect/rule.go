@@ -1,11 +1,13 @@
 package protect
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
@@ -92,10 +94,8 @@ func (e *examiner) levels(content []byte, branch string) ([]level, error) {
 }
 
 func textOr(content []byte, key string) string {
-	if text := jsonc.Text(content, jsonc.Path{key}); text != "" {
-		return text
-	}
-	return "{}"
+	text, _ := jsonc.Container(content, jsonc.Pointer(key))
+	return cmp.Or(text, "{}")
 }
 
 // rule is the edit of one key of branches.
@@ -129,8 +129,7 @@ func (e *examiner) protect(content []byte, key string, edits bool) ([]byte, erro
 			r.floor[branch][i] = max(r.floor[branch][i], level)
 		}
 	}
-	_, exists := jsonc.Items(content, r.path())
-	if at, _, err := r.firstGap(); err != nil || (at < 0 && exists) {
+	if at, _, err := r.firstGap(); err != nil || (at < 0 && jsonc.Has(content, r.path())) {
 		return content, err
 	}
 	r.narrow()
@@ -145,7 +144,9 @@ func (e *examiner) protect(content []byte, key string, edits bool) ([]byte, erro
 	return nil, errors.New("no rule protects " + key + " without loosening something; edit the policy by hand")
 }
 
-func (r *rule) path(list ...string) jsonc.Path { return append(jsonc.Path{"branches", r.key}, list...) }
+func (r *rule) path(list ...string) string {
+	return jsonc.Pointer("branches", r.key) + jsonc.Pointer(list...)
+}
 
 // firstGap returns the first probe whose answer is below the floor, or -1.
 func (r *rule) firstGap() (at int, need level, err error) {
@@ -180,18 +181,18 @@ func (r *rule) narrow() {
 		}
 		return false
 	})
-	if _, found := jsonc.Items(r.content, jsonc.Path{"branches"}); !found {
-		r.content = jsonc.AppendText(r.content, nil, `"branches": {}`)
+	if !jsonc.Has(r.content, "/branches") {
+		r.content = jsonc.AppendText(r.content, "", `"branches": {}`)
 	}
-	if _, found := jsonc.Items(r.content, r.path()); !found {
-		r.content = jsonc.AppendText(r.content, jsonc.Path{"branches"}, jsonc.Quote(r.key)+": {\n\t\"allow\": "+listText(allow)+"\n}")
+	if !jsonc.Has(r.content, r.path()) {
+		r.content = jsonc.AppendText(r.content, "/branches", jsonc.Quote(r.key)+": {\n\t\"allow\": "+strings.ReplaceAll(listText(allow), "\n", "\n\t")+"\n}")
 		return
 	}
 	for _, list := range []string{"allow", "ask"} {
 		words, _ := jsonc.Items(r.content, r.path(list))
-		for _, word := range words {
+		for i, word := range slices.Backward(words) {
 			if !r.passes(r.protected, word) {
-				r.content = jsonc.RemoveNamed(r.content, r.path(list), word)
+				r.content = jsonc.Remove(r.content, r.path(list, strconv.Itoa(i)))
 			}
 		}
 	}
@@ -230,10 +231,19 @@ func (r *rule) add(list string, words ...string) {
 	}
 }
 
+// listText writes a list for jsonc.AppendText. A long one is wrapped, as in the starter.
 func listText(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = jsonc.Quote(word)
+	const width = 100
+	lines := []string{""}
+	for _, word := range words {
+		if len(lines[len(lines)-1])+len(word) > width {
+			lines = append(lines, "")
+		}
+		lines[len(lines)-1] += " " + jsonc.Quote(word) + ","
 	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	text := strings.Trim(strings.ReplaceAll(strings.Join(lines, "\n"), "\n ", "\n\t"), " ,")
+	if len(lines) == 1 {
+		return "[" + text + "]"
+	}
+	return "[\n\t" + text + "\n]"
 }

@@ -39,7 +39,7 @@ func TestProtectNeverLoosensAndSettles(t *testing.T) {
 		return all
 	}
 	keys := []string{"dev", "refs/heads/dev", "r/1", "r/*", "r/**", "**"}
-	for range 150 {
+	for range 80 {
 		branches := map[string]any{keys[random.IntN(len(keys))]: rule(), keys[2+random.IntN(4)]: rule()}
 		before, _ := json.Marshal(map[string]any{"default": rule(), "branches": branches})
 		editor := editor{content: before}

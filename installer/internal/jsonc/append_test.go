@@ -1,6 +1,8 @@
 package jsonc
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -20,16 +22,17 @@ func TestAppendFollowsTheLayoutAndRemoveUndoesIt(t *testing.T) {
 		`{"b": { "a": 1 }}`:                            `{"b": { "a": 1, "k": { "v": 1 } }}`,
 		`{"b": {"a": 1,}}`:                             `{"b": {"a": 1, "k": { "v": 1 },}}`,
 		"{\n\t\"b\": {}\n}":                            "{\n\t\"b\": {\n\t\t\"k\": {\n\t\t\t\"v\": 1\n\t\t}\n\t}\n}",
+		"{ \n \"b\": { \n  \"a\": 1 \n } \n}":          "{ \n \"b\": { \n  \"a\": 1, \n  \"k\": {\n   \"v\": 1\n  }\n } \n}",
 		"{\n \"b\": { // none\n }\n}":                  "{\n \"b\": { // none\n  \"k\": {\n   \"v\": 1\n  }\n }\n}",
 		"{\n \"b\": {\n  \"a\": {} // why\n }\n}":      "{\n \"b\": {\n  \"a\": {}, // why\n  \"k\": { \"v\": 1 }\n }\n}",
 		"{\n \"b\": {\n  \"a\": {},\n  // end\n }\n}":  "{\n \"b\": {\n  \"a\": {},\n  // end\n  \"k\": { \"v\": 1 },\n }\n}",
 		"{\n \"b\": {\n  \"a\": {\n  }\n }\n} // last": "{\n \"b\": {\n  \"a\": {\n  },\n  \"k\": {\n   \"v\": 1\n  }\n }\n} // last",
 	} {
 		inEveryEncoding(before, after, func(before, after string) {
-			if got := AppendText([]byte(before), Path{"b"}, "\"k\": {\n\t\"v\": 1\n}"); string(got) != after {
+			if got := AppendText([]byte(before), "/b", "\"k\": {\n\t\"v\": 1\n}"); string(got) != after {
 				t.Errorf("Append to %q gave %q, want %q", before, got, after)
 			}
-			if got := RemoveNamed([]byte(after), Path{"b"}, "k"); string(got) != before {
+			if got := Remove([]byte(after), "/b/k"); string(got) != before {
 				t.Errorf("Remove from %q gave %q, want %q", after, got, before)
 			}
 		})
@@ -49,7 +52,12 @@ func TestRemoveKeepsComments(t *testing.T) {
 		"{\"b\": {\n \"k\": [ /* a */ ] // b\n}}": "{\"b\": {\n /* a */\n // b\n}}",
 	} {
 		inEveryEncoding(before, after, func(before, after string) {
-			if got := RemoveNamed([]byte(before), Path{"b"}, "k"); string(got) != after {
+			names, _ := Items([]byte(before), "/b")
+			pointer := "/b/k"
+			if !Has([]byte(before), pointer) {
+				pointer = fmt.Sprint("/b/", slices.Index(names, "k"))
+			}
+			if got := Remove([]byte(before), pointer); string(got) != after {
 				t.Errorf("Remove from %q gave %q, want %q", before, got, after)
 			}
 		})
