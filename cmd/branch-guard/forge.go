@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -27,7 +26,7 @@ Examples:
 	subcommand := func(name, usage, description string, action cli.ActionFunc, flags ...cli.Flag) *cli.Command {
 		flags = append(flags,
 			&cli.StringFlag{Name: "remote", Usage: "work on the remote `NAME`", DefaultText: "origin"},
-			&cli.StringFlag{Name: "kind", Usage: "take the server for `KIND`: github, gitlab or gitea", DefaultText: "by its host"},
+			choiceFlag("kind", "take the server for `KIND`", "by its host", forgeKinds),
 			policyFlag(), directoryFlag(),
 		)
 		return &cli.Command{
@@ -52,9 +51,6 @@ func compareServer(c *cli.Context) (*installer.ServerPlan, error) {
 	options := installer.ServerOptions{Env: os.Environ(), Remote: c.String("remote"), Kind: c.String("kind")}
 	if c.Args().Present() {
 		return nil, usageError(c, "unexpected argument %q; name a remote with --remote", c.Args().First())
-	}
-	if options.Kind != "" && !slices.Contains(forgeKinds, options.Kind) {
-		return nil, usageError(c, "--kind takes github, gitlab or gitea, not %q", options.Kind)
 	}
 	var err error
 	if options.Dir, err = directory(c); err != nil {

@@ -51,7 +51,7 @@ func TestForgeRefusesWhatItCannotCompare(t *testing.T) {
 	runForge(box, "status --remote own", exitFailed, "cannot tell what runs", "--kind")
 	runForge(box, "status --remote own --kind github", exitFailed, "gh is not on PATH")
 	runForge(box, "status --remote own --kind gitea", exitFailed, "tea login add")
-	runForge(box, "status --kind svn", exitUsage, "--kind takes")
+	runForge(box, "status --kind svn", exitUsage, "name one of github")
 	runForge(box, "", exitUsage, "status or apply")
 }
 
