@@ -142,9 +142,13 @@ func (f *Finder) Any(r *repo.Repo, test func(*policy.Policy) bool) bool {
 	return slices.ContainsFunc(f.For(r), func(source config.Source) bool { return source.Policy != nil && test(source.Policy) })
 }
 
-// Has reports whether some source binds r, or with user one of the user's own.
+// Has reports whether a policy binds r that would outlast a new file there, or with user whether the user has one.
 func (f *Finder) Has(r *repo.Repo, user bool) bool {
-	return slices.ContainsFunc(f.For(r), func(source config.Source) bool { return source.Binds() && (source.User || !user) })
+	if !user && r != nil && f.projectOf(r).binds() {
+		return true
+	}
+	borrows := !user && f.startProject().binds()
+	return !borrows && slices.ContainsFunc(f.For(r), func(source config.Source) bool { return source.Binds() && source.User })
 }
 
 // existingKeys returns the keys of branches that name a branch of r.
