@@ -77,35 +77,50 @@ func (i inspector) state() State {
 	if installed.noReferenceTransaction {
 		state.args = append(state.args, "--no-reference-transaction")
 	}
-	if !installed.hooks {
+	// Without our directory, the record is gone as well as the hooks.
+	if !installed.hooks && !i.includesMissingSettings() {
 		if installed = readRecord(i.data); !installed.hooks {
 			return i.submoduleState()
 		}
 		state.Global, state.args = true, []string{"install-hooks", "--only", "git", "--global", "--scan", i.checkout.Root}
 	}
 	var events, configured []string
-	cause := ""
+	cause, fileFault := "", ""
 	for _, event := range Events() {
 		if event == referenceTransaction && (state.Global || installed.noReferenceTransaction) {
 			continue
 		}
-		_, fault := i.fileStub(event)
-		if script := i.configuredStub(event); fault != "" && script != "" {
-			configured, fault = append(configured, event), i.stubFault(script, readSmall(script), event)
+		stub, fault := i.fileStub(event)
+		script := i.configuredStub(event)
+		if script != "" && fault != "" {
+			configured, fileFault = append(configured, event), cmp.Or(fileFault, fault)
+		}
+		if script != "" && (fault != "" || isSpare(stub)) {
+			fault = i.stubFault(script, readSmall(script), event)
 		}
 		if fault != "" {
 			events, cause = append(events, event), cmp.Or(cause, fault)
 		}
 	}
 	if git := i.env.LookPath("git"); cause == "" && len(configured) > 0 && !i.inHook && git != installed.git && i.isOld(git) {
-		events, cause = configured, git+" is too old to read them from its configuration"
-		state.prefix = "PATH=" + enforce.Quote(filepath.Dir(git)) + `:"$PATH" `
+		events, cause = configured, fileFault+", and "+git+" is too old to read hooks from its configuration"
+		if !state.Global {
+			state.prefix = "PATH=" + enforce.Quote(filepath.Dir(git)) + `:"$PATH" `
+		}
 	}
 	if cause != "" {
 		state.Fault = enforce.Printable(strings.Join(events, ", ") + ": " + cause)
 	}
 	return state
 }
+
+func (i inspector) includesMissingSettings() bool {
+	const settings = ownDir + "/gitconfig"
+	return slices.Contains(i.checkout.ConfigAll("includeIf.gitdir:**.path"), settings) && readSmall(filepath.Join(i.checkout.CommonDir, settings)) == nil
+}
+
+// isSpare reports whether a stub stands back for a configured hook.
+func isSpare(stub []byte) bool { return bytes.Contains(stub, []byte(" hook list ")) }
 
 // submoduleState is that of a checkout for which there is no install, unless its superproject has one.
 func (i inspector) submoduleState() State {
@@ -225,7 +240,7 @@ func (h *hook) leftToOwnHook() bool {
 	}
 	h.guard = h.guard.With(func(options *enforce.Options) { options.Global = false })
 	stub, fault := i.fileStub(h.event)
-	return fault == "" && !bytes.Contains(stub, []byte(" hook --global ")) && !bytes.Contains(stub, []byte(" hook list "))
+	return fault == "" && !isSpare(stub)
 }
 
 // reportOthers lets a hook that still runs tell of those that do not.

@@ -157,8 +157,10 @@ const skipPlainCheckouts = `case ${1-} in *[!0]*) [ -f .gitmodules ] || exit 0 ;
 `
 
 // A git before 2.54 has no such list, and a library that starts hook files sets no GIT_EXEC_PATH.
-const skipWhenConfigured = `	for name in ${GIT_EXEC_PATH:+$(git -c help.autocorrect=0 hook list EVENT 2>/dev/null)}; do
-		[ "$name" = branch-guard-EVENT ] && exit 0
+const skipWhenConfigured = `	previous=
+	for name in ${GIT_EXEC_PATH:+$(git -c help.autocorrect=0 hook list EVENT 2>/dev/null)}; do
+		case $previous/$name in *disabled/*) ;; */branch-guard-EVENT) exit 0 ;; esac
+		previous=$name
 	done
 `
 

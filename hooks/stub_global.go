@@ -48,7 +48,6 @@ const unheldByUser = `	file=${XDG_CONFIG_HOME:-$HOME/.config}/branch-guard/confi
 
 // A new clone is listed, so that uninstall finds its stubs. It needs the binary only if a hook tool may displace them.
 const skipPlainClones = `case ${1-} in *[!0]*) exit 0 ;; esac
-[ -f "${GIT_DIR:-.git}/commondir" ] && exit 0
 printf '%s\0' "$PWD" 2>/dev/null >>"$data/repositories"
 tool=
 for file in package.json */package.json */*/package.json .husky .githooks *lefthook* .lefthook* .config/lefthook*; do

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/githooks"
 	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
@@ -27,10 +28,36 @@ func Doctor(ctx context.Context, options Options) (report string, err error) {
 	for _, part := range wanted(j) {
 		part.Check(d)
 	}
+	checkSubmodules(d)
 	if err := errors.Join(j.Files.Err(), ctx.Err()); err != nil {
 		return "", err
 	}
 	return d.Report()
+}
+
+// checkSubmodules examines the git hooks of each.
+func checkSubmodules(d *setup.Doctor) {
+	if !d.Covers(setup.Git) || !d.Record.Hooks && !d.InstalledGlobally(setup.Git) {
+		return
+	}
+	for _, module := range submodulesOf(d.Job) {
+		prefix := setup.Printable("in the submodule %s: ", d.Short(module.Root))
+		j, err := setup.New(d.Ctx, d.In(module.Root))
+		if err != nil {
+			d.Fault("hooks", prefix+setup.Printable("%s", err), d.Reinstall())
+			continue
+		}
+		inner := &setup.Doctor{Job: j, Inner: true}
+		githooks.Part().Check(inner)
+		for _, f := range inner.Findings {
+			if j.Record.Inherited && f.Mend == inner.Reinstall() {
+				f.Mend = d.Reinstall()
+			}
+		}
+		if d.AdoptFaults(inner, prefix); !slices.ContainsFunc(inner.Findings, func(f *setup.Finding) bool { return f.Mend != "" }) {
+			d.OK("hooks", prefix+"they run too")
+		}
+	}
 }
 
 // examine returns a job for the repository, or else for the user.

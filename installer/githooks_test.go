@@ -229,7 +229,7 @@ func TestOddPathsAndWorktrees(t *testing.T) {
 			s.wantSettled()
 			s.fails(`cd "$ROOT"; git --git-dir "$REPO/.git" --work-tree "$REPO" commit --allow-empty -m x`, "Blocked: git commit")
 			s.fails(`git worktree add -qb new "$ROOT/new one"; cd "$ROOT/new one"; git commit --allow-empty -m x; git push origin HEAD:main`, "Blocked: git push")
-			s.followMend("plugin    not installed", "new one")
+			s.do("branch-guard doctor")
 			s.do(`! find "$ROOT" -name pwned | grep .`)
 		})
 	}

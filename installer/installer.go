@@ -110,6 +110,7 @@ func Install(ctx context.Context, options Options) (summary string, err error) {
 	if !r.DryRun {
 		prove(r.job)
 	}
+	r.installElsewhere()
 	return r.end("Already installed: nothing to change.", protection(r.job, protects), "the guard is not complete")
 }
 
@@ -147,6 +148,7 @@ func Uninstall(ctx context.Context, options Options) (summary string, err error)
 	if err := r.change(removeParts); err != nil {
 		return "", err
 	}
+	r.uninstallElsewhere()
 	if j := r.job; r.changes != "" && len(j.InstalledParts()) == 0 && setup.Exists(j.InstalledBinary()) {
 		j.Note("Kept: the policy, and %s, which other repositories may use.", j.Short(j.InstalledBinary()))
 	}

@@ -15,7 +15,7 @@ func parts() []setup.Part {
 
 // named returns the parts that --only names, or all without it.
 func named(j *setup.Job) []setup.Part {
-	return slices.DeleteFunc(parts(), func(part setup.Part) bool { return !j.Covers(part.Name) || j.Global && part.Name == setup.Git })
+	return slices.DeleteFunc(parts(), func(part setup.Part) bool { return !j.Covers(part.Name) })
 }
 
 // wanted is named, less the hosts that nobody has asked for and that are not there.

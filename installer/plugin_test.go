@@ -69,7 +69,7 @@ func TestRepointingKeepsHowTheFileWasSaved(t *testing.T) {
 
 func TestGlobal(t *testing.T) {
 	s := newSandbox(t)
-	s.golden("global", s.Must("home", "branch-guard install --global"))
+	s.golden("global", s.Must("home", "branch-guard install --global --only opencode"))
 	s.wantIn(s.Must("home", "branch-guard install --global; branch-guard doctor"), "Already installed", "starts release")
 	s.wantIn(s.install(), "loaded from ~/.config/opencode/plugins/branch-guard")
 	s.do("test ! -e .opencode; test ! -e .branch-guard.jsonc")
@@ -82,7 +82,7 @@ func TestGlobal(t *testing.T) {
 func TestOriginalInTheGlobalConfiguration(t *testing.T) {
 	s := newSandbox(t)
 	s.Write(userOpenCode, originalConfig(t))
-	s.fails("branch-guard install", "in place of our plugin", "install-hooks --global")
+	s.fails("branch-guard install", "in place of our plugin", "install-hooks --global --only opencode")
 	if s.Read(userOpenCode) != originalConfig(t) {
 		t.Error("a project's install changed the global configuration")
 	}

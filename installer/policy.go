@@ -1,6 +1,8 @@
 package installer
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,7 +48,9 @@ func planPolicy(j *setup.Job) {
 		j.Note("%s has none of default, branches and repos. Without a policy every git mutation is denied: add one, or delete the file and install again.", j.Short(path))
 	default:
 		schema, _ := filepath.Rel(filepath.Dir(path), schemaPath(j))
-		j.Files.Edit(path, enforce.StarterPolicy(defaultBranch, "./"+filepath.ToSlash(schema)))
+		starter := enforce.StarterPolicy(defaultBranch, "./"+filepath.ToSlash(schema))
+		j.Files.Edit(path, starter)
+		j.Record.Starter = fmt.Sprintf("%x", sha256.Sum256(starter))
 		if j.Global {
 			j.Note("%s is a starter policy for all your repositories. A project's own policy can only tighten it.", j.Short(path))
 		} else {
@@ -82,7 +86,6 @@ func rememberPolicy(j *setup.Job) {
 // removePolicyFiles removes what a repository's install has put beside the policy.
 func removePolicyFiles(j *setup.Job) {
 	j.Files.Put(schemaPath(j), nil)
-	j.SetExcluded(enforce.PolicyFileName, false)
 	for _, source := range j.Guard.Sources() {
 		if below, err := filepath.Rel(rememberedDir(j), source.Path); err == nil && filepath.IsLocal(below) {
 			j.Note("%s may be the only copy of the policy, so it stays.", j.Short(source.Path))

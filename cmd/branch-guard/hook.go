@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -20,6 +22,7 @@ func hookCommand() *cli.Command {
    branch-guard hook pre-commit
    branch-guard hook pre-rebase origin/main topic`,
 		Hidden: true,
+		Flags:  []cli.Flag{&cli.BoolFlag{Name: "global", Usage: "run as a hook of your global install"}},
 		Action: func(c *cli.Context) error {
 			if !c.Args().Present() {
 				return usageError(c, "name a git hook")
@@ -28,16 +31,36 @@ func hookCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			err = hooks.Run(process, c.Args().First(), c.Args().Tail())
-			if errors.Is(err, hooks.ErrRefused) {
-				return cli.Exit("", exitDenied)
-			}
-			if event := c.Args().First(); err == nil && (event == "pre-commit" || event == "pre-push") {
-				fmt.Fprint(process.Stderr, installer.Unwired(c.Context, installer.Options{Dir: process.Dir, Env: process.Env, Global: process.Global}))
-			}
-			return err
+			process.Global = c.Bool("global")
+			return runHook(c.Context, process, c.Args().First(), c.Args().Tail())
 		},
 	}
+}
+
+func runHook(ctx context.Context, p hooks.Process, event string, args []string) error {
+	options := installer.Options{Dir: p.Dir, Env: p.Env, Global: p.Global}
+	// A failure only warns, since it would be taken for git's own.
+	extend := func(fresh bool) {
+		if err := installer.Extend(ctx, options, fresh); err != nil {
+			fmt.Fprintf(p.Stderr, "branch-guard: %v\nFor the mend, run: branch-guard doctor\n", err)
+		}
+	}
+	if event == hooks.PostCheckout {
+		extend(len(args) > 0 && strings.Trim(args[0], "0") == "") // A new clone or worktree has no previous HEAD.
+		return nil
+	}
+	if err := hooks.Run(p, event, args); errors.Is(err, hooks.ErrRefused) {
+		return cli.Exit("", exitDenied)
+	} else if err != nil {
+		return err
+	}
+	if event == "pre-commit" && !p.Global {
+		extend(false) // Git runs no hook of a superproject's when it adds a submodule.
+	}
+	if event == "pre-commit" || event == "pre-push" {
+		fmt.Fprint(p.Stderr, installer.Unwired(ctx, options))
+	}
+	return nil
 }
 
 func thisProcess(c *cli.Context) (hooks.Process, error) {

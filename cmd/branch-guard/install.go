@@ -55,6 +55,7 @@ func scopeFlags() []cli.Flag {
 func changeFlags() []cli.Flag {
 	return append(scopeFlags(),
 		&cli.BoolFlag{Name: "team", Usage: "work on the agents' entries in files that are meant to be committed"},
+		&cli.StringFlag{Name: "scan", Usage: "with --global, also work in each repository under `DIR`, as a git before 2.54 needs"},
 		&cli.BoolFlag{Name: "dry-run", Usage: "list the changes, and make none"},
 	)
 }
@@ -74,7 +75,7 @@ func installerAction(run func(context.Context, installer.Options) (string, error
 		report, err := run(ctx, installer.Options{
 			Dir: dir, Env: os.Environ(), Only: installer.Part(c.String("only")), Global: c.Bool("global"), DryRun: c.Bool("dry-run"),
 			NoReferenceTransaction: c.Bool("no-reference-transaction"), MigrateReview: c.Bool("migrate-review"),
-			Team: c.Bool("team"),
+			Team: c.Bool("team"), Scan: c.String("scan"), Progress: c.App.ErrWriter,
 		})
 		fmt.Fprint(c.App.Writer, report)
 		if errors.Is(err, installer.ErrOptions) {

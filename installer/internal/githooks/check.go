@@ -2,14 +2,13 @@ package githooks
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce"
 	"github.com/branch-guard/branch-guard/hooks"
 	"github.com/branch-guard/branch-guard/installer/internal/plan"
 	"github.com/branch-guard/branch-guard/installer/internal/setup"
@@ -19,69 +18,193 @@ import (
 type doctor struct {
 	*setup.Doctor
 	job job
+	// Worktrees of one kind share what git has said, and what a hook has answered.
+	kindOf  func(*enforce.Checkout) string
+	wirings map[string]wiring
+	answers map[string]answer
+}
+
+// answer is the release that a hook has reached, or why it has reached none.
+type answer struct {
+	version string
+	err     error
+}
+
+func newDoctor(shared *setup.Doctor, global bool) doctor {
+	j := job{shared.Job, global}
+	return doctor{shared, j, j.configKinds(), map[string]wiring{}, map[string]answer{}}
 }
 
 func check(shared *setup.Doctor) {
-	d := doctor{shared, job{shared.Job}}
-	for range d.Each() {
-		d.checkHooks()
-	}
-	if d.Record.Hooks && !slices.ContainsFunc(d.Findings, func(f *setup.Finding) bool { return f.Topic == "hooks" && f.Mend != "" }) {
+	own := shared.Record.Hooks || shared.Damage != nil
+	d := newDoctor(shared, shared.Global || !own)
+	switch {
+	case d.Global && own:
+		d.checkGlobal()
+	case d.Quick && !d.Global:
+		d.checkFiles()
+	case own:
+		d.checkProbes(d.Reinstall())
 		d.checkUpkeep()
+	case !d.Global && d.InstalledGlobally(setup.Git):
+		d.checkCovered()
+	case len(d.InstalledParts()) > 0 && len(d.Only) == 0 && !d.Quick:
+		d.OK("hooks", "left out by --only "+strings.Join(d.InstalledParts(), ","))
+	case d.Global:
+		d.Fault("hooks", "not installed", setup.Printable("%s", d.Command("install-hooks", "--global")))
+	default:
+		d.checkFiles()
 	}
 }
 
-func (d doctor) checkHooks() {
-	switch {
-	case !d.Record.Hooks && d.Record.Plugin && len(d.Only) == 0:
-		d.OK("hooks", "left out by --only opencode")
-		return
-	case !d.Record.Hooks && d.Damage == nil:
+// checkFiles runs no hook.
+func (d doctor) checkFiles() {
+	switch state := hooks.Inspect(d.Guard, d.Env); {
+	case !state.Installed:
 		d.Fault("hooks", "not installed", setup.Printable("%s", d.Command("install-hooks", "-C", d.Checkout.Root)))
+	case state.Fault != "":
+		d.Fault("hooks", state.Fault, state.Mend(d.Command()))
+	case state.Global:
+		d.OK("hooks", "your global hooks judge commits, rebases and pushes")
+	default:
+		d.OK("hooks", "they judge commits, merges, rebases and pushes"+d.remarks())
+	}
+}
+
+// remarks says what is amiss with a repository's hooks although they run.
+func (d doctor) remarks() string {
+	if d.job.redirects() {
+		if paths, err := d.job.hooksPaths(); err == nil && !d.job.needsRedirect(paths) {
+			return setup.Printable("; %s: run %s", staleRedirect, d.Reinstall())
+		}
+	} else if unseen := d.unseenByOldGit(); unseen != "" {
+		return "; " + unseen
+	}
+	return ""
+}
+
+const staleRedirect = "core.hooksPath is still set for a hook tool that is gone, which locks out others"
+
+// unseenByOldGit names the configured hooks that have no spare.
+func (d doctor) unseenByOldGit() string {
+	if !setup.ContainsAny(d.Files.Read(d.job.settingsPath()), "[hook ") {
+		return ""
+	}
+	_, redirected := d.Checkout.Config("core.hooksPath")
+	unseen := slices.DeleteFunc(slices.Clone(spareEvents), func(event string) bool {
+		slot := filepath.Join(d.job.gitHooksDir(), event)
+		return !redirected && (hooks.IsStub(d.Files.Read(slot)) || hooks.IsStub(d.Files.Read(slot+preCommitSuffix)))
+	})
+	if len(unseen) == 0 {
+		return ""
+	}
+	return "a git before 2.54, as some editors bring, skips " + strings.Join(unseen, ", ") + ": to cover one, install with it first on PATH"
+}
+
+// checkCovered examines a repository that has only the global hooks.
+func (d doctor) checkCovered() {
+	state := hooks.Inspect(d.Guard, d.Env)
+	if state.Fault != "" {
+		d.Fault("hooks", state.Fault, state.Mend(d.Command()))
 		return
 	}
-	if version, reached := d.probeHooks(); reached && d.CheckVersion("hooks", version, d.Reinstall()) {
-		d.OK("hooks", setup.Printable("%s reach release %s", strings.Join(d.job.events(), ", "), version))
+	d.checkProbes(state.Mend(d.Command()))
+	options := d.Options
+	options.Global = true
+	if user, err := setup.New(d.Ctx, options); err == nil && !d.Inner {
+		inner := &setup.Doctor{Job: user}
+		newDoctor(inner, true).checkGlobal()
+		d.AdoptFaults(inner, "")
+	}
+}
+
+func (d doctor) checkGlobal() {
+	d.probeGlobal()
+	d.checkUpkeep()
+}
+
+// probeGlobal runs the configured stubs itself, since there may be no repository, nor a git that would.
+func (d doctor) probeGlobal() {
+	var found answer
+	for _, event := range d.job.events() {
+		stub := filepath.Join(d.job.configuredDir(), event)
+		commands, _ := d.GitList(d.Dir, "config", "-z", "--get-all", "hook."+configHookName(event)+".command")
+		if found = d.ask(d.Dir, event, append(interpreter(), stub)); !slices.Contains(commands, d.job.configCommand(d.job.configuredDir(), event)) {
+			found.err = fmt.Errorf("git's configuration lacks what %s should add", d.Short(d.job.settingsPath()))
+		}
+		if found.err != nil {
+			d.Fault("hooks", setup.Printable("%s: %s", event, found.err), d.Reinstall())
+			return
+		}
+	}
+	reach := "in every repository"
+	if d.job.gitWithoutConfigHooks() != "" && !d.job.redirects() {
+		reach = "in new and scanned repositories"
+	}
+	if why, mend := d.job.templateFault(); why != "" {
+		d.Fault("hooks", why, mend)
+	} else if d.CheckVersion("hooks", found.version, d.Reinstall()) {
+		d.OK("hooks", setup.Printable("%s reach release %s %s", strings.Join(d.job.events(), ", "), found.version, reach))
+	}
+}
+
+func (d doctor) checkProbes(mend string) {
+	for range d.Each() {
+		if version, reached := d.probeHooks(mend); reached && d.CheckVersion("hooks", version, mend) {
+			d.OK("hooks", setup.Printable("%s reach release %s", strings.Join(d.job.events(), ", "), version))
+		}
+	}
+	if unseen := d.unseenByOldGit(); unseen != "" {
+		d.OK("hooks", unseen)
 	}
 }
 
 // probeHooks reports the hooks that do not reach the binary. Those that fail alike share a line.
-func (d doctor) probeHooks() (version string, reached bool) {
+func (d doctor) probeHooks(mend string) (version string, reached bool) {
 	wiring, err := d.readWiring()
 	if err != nil {
-		d.Fault("hooks", setup.Printable("%s", err), d.Reinstall())
+		d.Fault("hooks", setup.Printable("%s", err), mend)
 		return "", false
 	}
 	failing, reached := map[string][]string{}, true
 	for _, event := range d.job.events() {
-		if version, err = d.probeHook(wiring, event); err == nil {
+		found := d.probeHook(wiring, event)
+		if version = found.version; found.err == nil {
 			continue
 		}
 		reached = false
-		switchName := "hook." + event + ".enabled"
-		if setting, _ := d.GitList(d.Place.Root, "config", "-z", "--show-scope", "--type=bool", "--get", switchName); len(setting) == 2 && setting[1] == "false" {
-			d.Fault("hooks", event+": switched off by "+switchName, setup.Printable("git -C %s config --%s --unset %s", setup.ShellWord(d.Place.Root), setting[0], switchName))
+		if scope, off := wiring.switchedOff[event]; off {
+			d.Fault("hooks", event+": switched off by hook."+event+".enabled",
+				setup.Printable("git -C %s config --%s --unset hook.%s.enabled", setup.ShellWord(d.Place.Root), scope, event))
 		} else {
-			failing[err.Error()] = append(failing[err.Error()], event)
+			failing[found.err.Error()] = append(failing[found.err.Error()], event)
 		}
 	}
 	for _, cause := range slices.Sorted(maps.Keys(failing)) {
-		d.Fault("hooks", setup.Printable("%s: %s", strings.Join(failing[cause], ", "), cause), d.Reinstall())
+		d.Fault("hooks", setup.Printable("%s: %s", strings.Join(failing[cause], ", "), cause), mend)
 	}
 	return version, reached
 }
 
 // prove makes a problem of each hook that does not fire although it has just been installed.
 func prove(j *setup.Job) {
-	d := doctor{&setup.Doctor{Job: j}, job{j}}
-	for range d.Each() {
-		d.probeHooks()
+	d := newDoctor(&setup.Doctor{Job: j}, j.Global)
+	if j.Global {
+		d.probeGlobal()
+	} else {
+		d.checkProbes(d.Reinstall())
 	}
 	for _, f := range d.Findings {
+		where := "For the git hooks"
+		if f.Places[0] != nil {
+			where = "In " + f.Places[0].Root
+		}
 		if f.Mend == d.Reinstall() {
-			j.Problem("In %s, %s.", f.Places[0].Root, f.Text)
-		} else {
-			j.Problem("In %s, %s. To mend it: %s", f.Places[0].Root, f.Text, f.Mend)
+			j.Problem("%s, %s.", where, f.Text)
+		} else if f.Mend != "" {
+			j.Problem("%s, %s. To mend it: %s", where, f.Text, f.Mend)
+		} else if f.Places[0] == nil && !j.Global {
+			j.Note("The hooks are in git's configuration, and %s.", f.Text)
 		}
 	}
 }
@@ -89,114 +212,32 @@ func prove(j *setup.Job) {
 // checkUpkeep finds what install would change although our hooks fire: a hook of the user's
 // that is not forwarded, a stub of an older release, or a tool that is about to displace us.
 func (d doctor) checkUpkeep() {
-	options := d.Options
+	if slices.ContainsFunc(d.Findings, func(f *setup.Finding) bool { return f.Topic == "hooks" && f.Mend != "" }) {
+		return
+	}
+	options, mend := d.Options, d.Reinstall()
 	options.NoReferenceTransaction = d.Record.NoReferenceTransaction
 	trial, err := setup.New(d.Ctx, options)
 	if err == nil {
-		err = job{trial}.planHooks()
+		err = cmp.Or(newJob(trial).planHooks(), trial.Files.Err())
 	}
 	if err != nil {
-		d.Fault("hooks", setup.Printable("%s", err), d.Reinstall())
+		d.Fault("hooks", setup.Printable("%s", err), mend)
 		return
 	}
-	// It is no fault that a displaced hook has a new neighbour, or that lefthook has left a file of ours unused.
+	// It is no fault that a displaced hook has a new neighbour, that lefthook has left a file of ours unused, or that a spare is gone.
+	spares := !d.Global && trial.Record.Git != ""
 	changes := slices.DeleteFunc(trial.Files.Changes(), func(change plan.Change) bool {
-		return change.After == nil || filepath.Dir(change.Path) == d.job.displacedDir() || strings.HasSuffix(change.Path, lefthookSuffix)
+		dir := filepath.Dir(change.Path)
+		return change.After == nil || change.After.Link != "" && dir == d.job.displacedDir() || spares && dir == d.job.gitHooksDir() ||
+			slices.Contains([]string{lefthookSuffix, ".sample"}, filepath.Ext(change.Path))
 	})
-	if len(changes) > 0 {
-		d.Fault("hooks", setup.Printable("their set-up no longer suits this release, this git or your other hooks, starting with %s", d.Short(changes[0].Path)), d.Reinstall())
+	if d.job.redirects() && !newJob(trial).redirects() && !spares {
+		d.Fault("hooks", staleRedirect, mend)
+	} else if len(changes) > 0 {
+		d.Fault("hooks", setup.Printable("their set-up no longer suits this release, this git or your other hooks, starting with %s", d.Short(changes[0].Path)), mend)
 	}
 	for _, problem := range trial.Problems {
-		d.Fault("hooks", problem, "do that, then run "+d.Reinstall())
+		d.Fault("hooks", problem, "do that, then run "+mend)
 	}
-}
-
-// wiring is where git looks for hooks in one worktree.
-type wiring struct {
-	dir string
-	// commands holds the keys that define a hook in git's configuration.
-	commands []string
-}
-
-func (d doctor) readWiring() (wiring, error) {
-	dir, err := d.Git(d.Place.Root, "rev-parse", "--git-path", "hooks")
-	if err != nil {
-		return wiring{}, err
-	}
-	commands, err := d.GitList(d.Place.Root, "config", "-z", "--name-only", "--get-regexp", `^hook\..*\.command$`)
-	return wiring{setup.Resolve(d.Place.Root, strings.TrimSuffix(dir, "\n")), commands}, err
-}
-
-// probeHook returns the release of the binary that git reaches for an event.
-func (d doctor) probeHook(w wiring, event string) (version string, err error) {
-	argv, err := d.hookCommand(w, event)
-	if err != nil {
-		return "", err
-	}
-	stdout, stderr, err := d.Run(d.Place.Root, []string{hooks.ProbeVariable + "=1"}, argv[0], argv[1:]...)
-	_, reply, answered := strings.Cut(stdout+stderr, setup.Product+"-probe "+event+" ")
-	switch {
-	case answered && err != nil:
-		return setup.FirstLine(reply), nil
-	case !setup.Exists(d.InstalledBinary()):
-		return "", fmt.Errorf("the binary %s is missing", d.Short(d.InstalledBinary()))
-	}
-	return "", fmt.Errorf("the guard does not answer: %s", cmp.Or(setup.FirstLine(stderr), fmt.Sprint(cmp.Or(err, errors.New("the hook just passes")))))
-}
-
-// hookCommand returns a command that runs our hook as git does, but nobody else's.
-func (d doctor) hookCommand(w wiring, event string) ([]string, error) {
-	if slices.Contains(w.commands, "hook."+configHookName(event)+".command") {
-		return d.configHookCommand(w, event)
-	}
-	dir, path := w.dir, filepath.Join(w.dir, event)
-	if isPreCommitScript(d.Files.Read(path)) && d.Files.Runs(path) {
-		// That script would go on to stash changes and run linters after our hook has refused.
-		path += preCommitSuffix
-	}
-	switch script := d.Files.Read(path); {
-	case hooks.IsStub(script), d.callsOurStub(script) && setup.Exists(filepath.Join(d.job.ownHooksDir(), event)):
-	case dir != d.job.gitHooksDir() && dir != d.job.ownHooksDir():
-		return nil, fmt.Errorf("core.hooksPath sends git to %s, past the guard", d.Short(dir))
-	case script == nil:
-		return nil, fmt.Errorf("missing from %s", d.Short(dir))
-	default:
-		return nil, fmt.Errorf("another hook has taken the guard's place in %s", d.Short(dir))
-	}
-	if !d.Files.Runs(path) {
-		return nil, errors.New("not executable, so git skips it")
-	}
-	return append(interpreter(), path), nil
-}
-
-// callsOurStub reports whether a script of lefthook's reaches us before it starts lefthook.
-func (d doctor) callsOurStub(script []byte) bool {
-	if !isLefthookScript(script) || !setup.Exists(filepath.Join(d.Base, lefthookRCName)) {
-		return false
-	}
-	return setup.ContainsAny(script, lefthookRCName) || slices.ContainsFunc(d.job.allLefthookConfigs(d.Place.Root), func(config string) bool {
-		rc, set := d.job.lefthookRCOf(d.Place.Root, config)
-		return set && setup.ContainsAny(d.Files.Read(rc), lefthookRCName)
-	})
-}
-
-func (d doctor) configHookCommand(w wiring, event string) ([]string, error) {
-	if old := d.job.gitWithoutConfigHooks(); old != "" {
-		return nil, fmt.Errorf("defined in git's configuration, which %s is too old to read", old)
-	}
-	argv := []string{d.OnPath("git"), "-c", "core.hooksPath=/dev/null"}
-	for _, name := range w.commands {
-		if hook := strings.TrimSuffix(name, ".command"); hook != "hook."+configHookName(event) {
-			argv = append(argv, "-c", hook+".enabled=false")
-		}
-	}
-	return append(argv, "hook", "run", event), nil
-}
-
-// interpreter is what runs a script where the system cannot do so itself.
-func interpreter() []string {
-	if runtime.GOOS == "windows" {
-		return []string{"git", "-c", "alias.run-script=!sh", "run-script"} // Git knows where its sh is.
-	}
-	return nil
 }

@@ -2,9 +2,7 @@
 package githooks
 
 import (
-	"bytes"
-	"cmp"
-	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,26 +24,55 @@ func Part() setup.Part {
 }
 
 // job is a run's work on the hooks.
-type job struct{ *setup.Job }
-
-func install(shared *setup.Job) (string, error) {
-	return "The git hooks judge commits, merges, rebases and pushes, also under sudo.\n", job{shared}.planHooks()
+type job struct {
+	*setup.Job
+	// global says that the stubs are those of the user's install, be they in the data directory or lent to a repository.
+	global bool
 }
 
+func newJob(shared *setup.Job) job { return job{shared, shared.Global} }
+
+func install(shared *setup.Job) (string, error) {
+	j := newJob(shared)
+	if err := j.planHooks(); err != nil || !j.Global {
+		return "The git hooks judge commits, merges, rebases and pushes, also under sudo.\n", err
+	}
+	return j.globalReach(), nil
+}
+
+// events returns the hooks that judge.
 func (j job) events() []string {
-	return slices.DeleteFunc(hooks.Events(), func(event string) bool { return j.Record.NoReferenceTransaction && event == referenceTransaction })
+	return slices.DeleteFunc(hooks.Events(), func(event string) bool {
+		return event == referenceTransaction && (j.global || j.Record.NoReferenceTransaction)
+	})
+}
+
+// stubbed returns the hooks that get a stub.
+func (j job) stubbed() []string { return append(j.events(), hooks.PostCheckout) }
+
+func everyStubbed() []string { return append(hooks.Events(), hooks.PostCheckout) }
+
+// gitDir is the common git directory, or in a global job the template for new ones.
+func (j job) gitDir() string {
+	if j.Global {
+		return j.templateDir()
+	}
+	return j.Base
 }
 
 // Where hooks are kept: git's own directory, ours, and that of the scripts which our stubs go on to.
-func (j job) gitHooksDir() string { return filepath.Join(j.Base, "hooks") }
+func (j job) gitHooksDir() string { return filepath.Join(j.gitDir(), "hooks") }
 func (j job) ownHooksDir() string { return filepath.Join(j.State, "hooks") }
 func (j job) nextDir() string     { return filepath.Join(j.State, "next") }
 
-// planHooks takes the hooks out and puts them in again, in the way that suits the repository now.
+// planHooks takes the hooks out and puts them in again, in the way that suits the place now.
 // What ends up as it was is no change.
 func (j job) planHooks() error {
+	if j.Global {
+		return j.planGlobal()
+	}
 	j.removeHookFiles()
-	j.Record.NoReferenceTransaction = j.NoReferenceTransaction
+	j.Record.NoReferenceTransaction = j.NoReferenceTransaction && !j.global
 	paths, err := j.hooksPaths()
 	if err != nil {
 		return err
@@ -53,16 +80,14 @@ func (j job) planHooks() error {
 	var settings string
 	var viaLefthook bool
 	switch {
-	case j.gitWithoutConfigHooks() == "":
-		settings = j.planConfigHooks()
+	case !j.global && j.gitWithoutConfigHooks() == "":
+		settings = j.planConfigHooks(j.ownHooksDir())
+		j.planSpares()
 	case j.needsRedirect(paths):
 		settings = j.planRedirect(paths)
 	default:
 		viaLefthook = j.usesLefthook()
 		j.planChain()
-		if !j.Record.Hooks {
-			j.Note("A hook tool that you add later can displace the guard: run doctor after setting one up.")
-		}
 	}
 	j.setLefthook(viaLefthook)
 	j.setGitConfig(settings, paths)
@@ -70,100 +95,81 @@ func (j job) planHooks() error {
 }
 
 func remove(shared *setup.Job) error {
-	j := job{shared}
-	j.removeHookFiles()
-	j.setLefthook(false)
-	j.setGitConfig("", nil)
-	j.Record.NoReferenceTransaction = false
+	j := newJob(shared)
+	if j.Global {
+		j.removeGlobal()
+		return nil
+	}
+	if j.InstalledGlobally(setup.Git) {
+		j.Note("Your global hooks still apply here. To remove them: %s", j.Command("uninstall", "--global"))
+		if !j.Record.Hooks {
+			return nil
+		} else if setup.Exists(j.templateDir()) {
+			j.removePasses()
+			return job{shared, true}.planHooks()
+		}
+	}
+	j.removeLocal()
 	return nil
 }
 
+func (j job) removeLocal() {
+	j.setGitConfig("", nil) // First, so that a git which is running can tell an uninstall from a lost stub.
+	j.removeHookFiles()
+	j.setLefthook(false)
+	j.removePasses()
+	j.Record.NoReferenceTransaction = false
+}
+
+// removePasses works outside the plan, which would fail if a running commit wrote one meanwhile.
+func (j job) removePasses() {
+	if !j.DryRun {
+		_ = os.Remove(filepath.Join(j.State, "pass"))
+		_ = os.Remove(filepath.Join(j.State, "pass-all"))
+	}
+}
+
 func (j job) removeHookFiles() {
+	j.Record.Git = ""
 	j.removeChain()
 	j.Disown(j.absoluteSettingsPath())
-	for _, dir := range []string{j.ownHooksDir(), j.nextDir()} {
-		for _, name := range slices.Concat(forwardedAlways, forwardedIfPresent) {
-			j.Disown(filepath.Join(dir, name))
-		}
-		j.Files.Prune(dir)
+	for _, name := range slices.Concat(forwardedAlways, forwardedIfPresent) {
+		j.rehomePrek(name)
+		j.Disown(filepath.Join(j.ownHooksDir(), name))
+		j.Disown(filepath.Join(j.nextDir(), name))
 	}
+	j.Files.Prune(j.ownHooksDir())
+	j.Files.Prune(j.nextDir())
 }
 
-func (j job) planStub(path, event, next string) {
-	if next != "" {
-		next, _ = filepath.Rel(filepath.Dir(path), next)
+// Extend gives the job's worktree, which is new, what the hooks need in each one.
+func Extend(shared *setup.Job) error {
+	j := newJob(shared)
+	if j.Owns(filepath.Join(j.Base, lefthookRCName)) {
+		j.setLefthookSettings(true)
 	}
-	j.Own(path, hooks.Stub{Event: event, Binary: j.InstalledBinary(), Next: next}.Script(), plan.Executable)
+	if !j.redirects() {
+		return nil
+	}
+	paths, err := j.hooksPaths()
+	j.includeInWorktrees(paths)
+	return err
 }
 
-// configHook finds the stub without an absolute path, so the repository can move, and reads it into the shell that git has started.
-const configHook = `dir=${GIT_DIR:-.git}; [ -f "$dir/commondir" ] && dir=$dir/../..; . "$dir/` + setup.Product + `/hooks/%s"`
-
-func configHookName(event string) string { return setup.Product + "-" + event }
-
-// planConfigHooks uses the hooks of git 2.54, which run beside every hook file and whatever core.hooksPath says.
-func (j job) planConfigHooks() (settings string) {
-	for _, event := range j.events() {
-		j.planStub(filepath.Join(j.ownHooksDir(), event), event, "")
-		settings += fmt.Sprintf("[hook %q]\n\tevent = %s\n\tcommand = %s\n\tenabled = true\n",
-			configHookName(event), event, configValue(fmt.Sprintf(configHook, event)))
+func (j job) stub(event string) hooks.Stub {
+	stub := hooks.Stub{Event: event, Binary: j.InstalledBinary()}
+	if j.global {
+		stub.Global, stub.Spare = j.Guard.DataDir(), true
 	}
-	return settings
+	return stub
 }
 
-func configValue(text string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text) + `"`
-}
-
-// setGitConfig keeps our settings in a file of their own, which the repository's configuration includes.
-// A worktree that sets core.hooksPath for itself includes it once more.
-func (j job) setGitConfig(settings string, paths []hooksPath) {
-	own := filepath.Join(j.State, "gitconfig")
-	if j.Disown(own); settings != "" {
-		j.Own(own, []byte(fileHeader+settings), plan.Text)
+// planStub names a next hook of the same repository relatively, so that the repository can move.
+func (j job) planStub(path string, stub hooks.Stub, next string) {
+	if stub.Next = next; strings.HasPrefix(next, j.gitDir()+string(filepath.Separator)) {
+		stub.Next, _ = filepath.Rel(filepath.Dir(path), next)
 	}
-	j.setInclude(filepath.Join(j.Base, "config"), own, settings != "")
-	for _, worktree := range j.Worktrees {
-		overrides := slices.ContainsFunc(paths, func(path hooksPath) bool { return path.place == worktree && path.scope == "worktree" })
-		j.setInclude(filepath.Join(worktree.GitDir, "config.worktree"), own, overrides && strings.Contains(settings, "hooksPath"))
-	}
-}
-
-// setInclude uses a condition that always holds, because `git config include.path FILE` would overwrite a plain include.
-// It moves the include below any later setting that could override ours.
-func (j job) setInclude(config, included string, wanted bool) {
-	relative, _ := filepath.Rel(filepath.Dir(config), included)
-	block := "[includeIf \"gitdir:**\"]\n\tpath = " + filepath.ToSlash(relative) + "\n"
-	_, later, _ := bytes.Cut(j.Files.Read(config), []byte(block))
-	if setup.ContainsAny(bytes.ToLower(later), "hookspath", "[hook", "[include") {
-		j.SetBlock(config, block, false)
-	}
-	j.SetBlock(config, block, wanted)
-}
-
-// hooksPath is the directory where git would look for a worktree's hooks without us.
-type hooksPath struct {
-	place *enforce.Checkout
-	// scope is git's word for the file that names dir, such as "global"; empty when none does.
-	scope, dir string
-}
-
-func (j job) hooksPaths() ([]hooksPath, error) {
-	var paths []hooksPath
-	for _, place := range j.Places() {
-		fields, err := j.GitList(place.Root, "config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath")
-		if err != nil {
-			return nil, err
-		}
-		path := hooksPath{place: place, dir: j.gitHooksDir()}
-		for setting := range slices.Chunk(fields, 2) {
-			if scope, value := setting[0], setting[1]; scope != "command" && !strings.HasSuffix(value, ownHooksSuffix) {
-				path.scope, path.dir = scope, setup.Resolve(place.Root, cmp.Or(value, "/"))
-			}
-		}
-		paths = append(paths, path)
-	}
-	return paths, nil
+	j.Own(path, stub.Script(), plan.Executable)
 }
 
 // sudoPath is the secure_path that most systems give sudo. The real one is readable by root alone.
@@ -176,9 +182,11 @@ func (j job) gitWithoutConfigHooks() string {
 		programs = append(programs, enforce.Environment{"PATH=" + sudoPath}.LookPath("git"))
 	}
 	for _, program := range programs {
-		if program != "" && !hooks.GitIsAtLeast(j.Version(program), 2, 54) {
+		if program != "" && !j.hasConfigHooks(program) {
 			return program
 		}
 	}
 	return ""
 }
+
+func (j job) hasConfigHooks(git string) bool { return hooks.GitIsAtLeast(j.Version(git), 2, 54) }

@@ -2,6 +2,7 @@ package githooks
 
 import (
 	"bytes"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -9,7 +10,6 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
-	"github.com/branch-guard/branch-guard/hooks"
 	"github.com/branch-guard/branch-guard/installer/internal/plan"
 	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
@@ -47,14 +47,25 @@ func isLefthookScript(content []byte) bool { return setup.ContainsAny(content, l
 
 // lefthookConfigs returns the files of a checkout that lefthook reads under a base name.
 func (j job) lefthookConfigs(root, base string) (found []string) {
+	names := slices.Concat(namesIn(root, ""), namesIn(filepath.Join(root, ".config"), ".config/"))
 	for _, prefix := range []string{"", ".", ".config/"} {
 		for _, extension := range []string{".yml", ".yaml", ".toml", ".json", ".jsonc"} {
-			if path := filepath.Join(root, prefix+base+extension); j.Files.Get(path) != nil {
+			name := prefix + base + extension
+			// Only our own name can be planned without being there.
+			if path := filepath.Join(root, name); (name == lefthookLocal || slices.Contains(names, name)) && j.Files.Get(path) != nil {
 				found = append(found, path)
 			}
 		}
 	}
 	return found
+}
+
+func namesIn(dir, prefix string) (names []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		names = append(names, prefix+entry.Name())
+	}
+	return names
 }
 
 // allLefthookConfigs puts first those whose settings win.
@@ -76,8 +87,8 @@ func (j job) setLefthook(wanted bool) {
 	rc := filepath.Join(j.Base, lefthookRCName)
 	if j.Disown(rc); wanted {
 		j.Own(rc, []byte(lefthookRCScript), plan.Text)
-		for _, event := range j.events() {
-			j.planStub(filepath.Join(j.ownHooksDir(), event), event, "")
+		for _, event := range j.stubbed() {
+			j.planStub(filepath.Join(j.ownHooksDir(), event), j.stub(event), "")
 		}
 	}
 	for _, path := range j.Files.List(j.gitHooksDir()) {
@@ -85,17 +96,23 @@ func (j job) setLefthook(wanted bool) {
 		switch called := setup.ContainsAny(script, lefthookCall); {
 		case called && !wanted:
 			j.Files.Edit(path, bytes.Replace(script, []byte(lefthookCall), nil, 1))
-		case !called && wanted && isLefthookScript(script) && slices.Contains(hooks.Events(), filepath.Base(path)):
+		case !called && wanted && isLefthookScript(script) && slices.Contains(j.stubbed(), filepath.Base(path)):
 			j.Files.Edit(path, bytes.Replace(script, []byte(lefthookBody), []byte(lefthookCall+lefthookBody), 1))
 		}
 	}
+	j.setLefthookSettings(wanted)
+}
+
+func (j job) setLefthookSettings(wanted bool) {
 	createdAny := false
 	for _, worktree := range j.Worktrees {
 		j.setLefthookSetting(worktree.Root, wanted)
 		local := filepath.Join(worktree.Root, lefthookLocal)
 		createdAny = createdAny || (j.Created(local) && j.Files.Get(local) != nil)
 	}
-	j.SetExcluded(lefthookLocal, wanted && createdAny)
+	if createdAny || !wanted || !j.NewWorktree {
+		j.SetExcluded(lefthookLocal, wanted && createdAny)
+	}
 }
 
 // setLefthookSetting adds the rc setting to the configuration that lefthook keeps for one person's changes.

@@ -2,10 +2,14 @@ package githooks
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/hooks"
 	"github.com/branch-guard/branch-guard/installer/internal/plan"
 	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
@@ -27,7 +31,7 @@ var forwardedIfPresent = []string{
 
 // forwarder asks git each time, so the user's hooks follow a later change of core.hooksPath, such as husky's first run.
 const forwarder = `# Runs the hook that git would run if core.hooksPath did not name our directory.
-dir=${0%/*}/../../hooks
+dir=COMMON/hooks
 while IFS= read -r setting; do
 	case $setting in *` + ownHooksSuffix + `) ;; 'core.hookspath '*) dir=${setting#* } ;; esac
 done <<END
@@ -36,19 +40,35 @@ END
 [ -x "$dir/${0##*/}" ] && exec "$dir/${0##*/}" "$@"
 `
 
-// needsRedirect reports whether stubs in git's own hooks directory would not run, now or once husky
-// has been set up, or would land in a directory that is shared through a link.
+// needsRedirect reports whether stubs in git's own hooks directory would not run, now or once the project's
+// tools have been set up, or would land in a directory that is shared through a link.
 func (j job) needsRedirect(paths []hooksPath) bool {
-	if file := j.Files.Get(j.gitHooksDir()); file != nil && file.Link != "" {
+	if j.hooksDirIsLink() || slices.ContainsFunc(paths, func(path hooksPath) bool { return path.dir != j.gitHooksDir() }) {
 		return true
 	}
-	return slices.ContainsFunc(paths, func(path hooksPath) bool { return path.dir != j.gitHooksDir() || j.expectsHusky(path.place.Root) })
+	// pre-commit and lefthook refuse to install while core.hooksPath is set.
+	return slices.ContainsFunc(j.Worktrees, func(worktree *enforce.Checkout) bool {
+		return expectsDisplacingTool(worktree.Root, 2) && !setup.Exists(filepath.Join(worktree.Root, ".pre-commit-config.yaml"))
+	}) && !j.usesLefthook()
 }
 
-// expectsHusky yields to pre-commit and lefthook, which refuse to install while core.hooksPath is set.
-func (j job) expectsHusky(root string) bool {
-	named := setup.Exists(filepath.Join(root, ".husky")) || setup.ContainsAny(j.Files.Read(filepath.Join(root, "package.json")), `"husky"`)
-	return named && !setup.Exists(filepath.Join(root, ".pre-commit-config.yaml")) && !j.usesLefthook()
+// displacingTool matches what sets core.hooksPath, and simple-git-hooks, which deletes every hook that is not its own.
+var displacingTool = regexp.MustCompile(`(?i)husky|hookspath|simple-git-hooks`)
+
+// expectsDisplacingTool looks in dir, and in its directories down to a depth.
+func expectsDisplacingTool(dir string, depth int) bool {
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		switch name := entry.Name(); {
+		case name == ".husky", name == ".githooks", strings.HasPrefix(strings.TrimPrefix(name, "."), "simple-git-hooks."):
+			return true
+		case name == "package.json" && entry.Type().IsRegular():
+			content, _ := os.ReadFile(filepath.Join(dir, name))
+			return displacingTool.Match(content)
+		default:
+			return depth > 0 && entry.IsDir() && name != "node_modules" && name[0] != '.' && expectsDisplacingTool(filepath.Join(dir, name), depth-1)
+		}
+	})
 }
 
 // planRedirect points core.hooksPath at our own directory, whose scripts go on to the user's hooks.
@@ -57,26 +77,44 @@ func (j job) planRedirect(paths []hooksPath) (settings string) {
 		forward := slices.Contains(forwardedAlways, name) ||
 			slices.ContainsFunc(paths, func(path hooksPath) bool { return setup.Exists(filepath.Join(path.dir, name)) })
 		path, next := filepath.Join(j.ownHooksDir(), name), ""
-		guarded := slices.Contains(j.events(), name)
+		guarded := slices.Contains(j.stubbed(), name)
 		if forward {
 			if next = path; guarded {
 				next = filepath.Join(j.nextDir(), name)
 			}
-			j.Own(next, forwarderScript(name, forwarder), plan.Executable)
+			j.Own(next, j.forwarderScript(name, forwarder), plan.Executable)
 		}
 		if guarded {
-			j.planStub(path, name, next)
+			j.planStub(path, j.stub(name), next)
 		}
 	}
 	return j.redirectSettings()
 }
 
-func forwarderScript(name, body string) []byte {
+func (j job) forwarderScript(name, body string) []byte {
 	script := scriptHeader + body
 	if name == prePush {
 		script += lfsFallback
 	}
-	return []byte(script + "exit 0\n")
+	common := "${0%/*}/../.."
+	if j.Global {
+		common = "$(git rev-parse --git-common-dir)"
+	}
+	return []byte(strings.ReplaceAll(script, "COMMON", common) + "exit 0\n")
+}
+
+// rehomePrek moves a script that prek, which follows core.hooksPath, has put into our directory. It goes where it would have been.
+func (j job) rehomePrek(name string) {
+	path, home := filepath.Join(j.ownHooksDir(), name), filepath.Join(j.gitHooksDir(), name)
+	if j.Global || !hooks.RunsLegacyHook(j.Files.Read(path)) {
+		return
+	}
+	if j.Files.Get(home) == nil || hooks.RunsLegacyHook(j.Files.Read(home)) {
+		j.Files.Move(path, home)
+	}
+	if setup.ContainsAny(j.Files.Read(path+preCommitSuffix), "Written by `"+setup.Product) {
+		j.Files.Put(path+preCommitSuffix, nil)
+	}
 }
 
 func (j job) absoluteSettingsPath() string { return filepath.Join(j.State, "gitconfig-absolute") }
@@ -86,7 +124,7 @@ func (j job) absoluteSettingsPath() string { return filepath.Join(j.State, "gitc
 func (j job) redirectSettings() string {
 	const setting = "[core]\n\thooksPath = %s\n"
 	absolute := fmt.Sprintf(setting, configValue(filepath.ToSlash(j.ownHooksDir())))
-	if filepath.Base(j.Base) != ".git" || strings.Contains(j.Base, "\n") {
+	if j.Global || filepath.Base(j.Base) != ".git" || strings.Contains(j.Base, "\n") {
 		return absolute
 	}
 	j.Own(j.absoluteSettingsPath(), []byte(fileHeader+absolute), plan.Text)

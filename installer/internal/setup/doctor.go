@@ -18,6 +18,8 @@ type Doctor struct {
 	Findings []*Finding
 	// Quick asks for one worktree only, for no slow program, and for a fault, not a remark, where a part was left out.
 	Quick bool
+	// Inner marks the examination of a submodule, which leaves the user's own install to the outer one.
+	Inner bool
 }
 
 // Finding is one line of the report. Worktrees that agree share it.
@@ -53,6 +55,15 @@ func (d *Doctor) Fault(topic, text, mend string) {
 		}
 	}
 	d.Findings = append(d.Findings, &Finding{topic, text, mend, []*enforce.Checkout{d.Place}})
+}
+
+// AdoptFaults takes over the faults that another doctor has found, with a prefix.
+func (d *Doctor) AdoptFaults(other *Doctor, prefix string) {
+	for _, f := range other.Findings {
+		if f.Mend != "" {
+			d.Fault(f.Topic, prefix+f.Text, f.Mend)
+		}
+	}
 }
 
 // Reinstall is the mend for most faults.

@@ -29,10 +29,12 @@ type Record struct {
 	Hooks                  bool `json:"hooks"`
 	Plugin                 bool `json:"plugin"`
 	NoReferenceTransaction bool `json:"noReferenceTransaction,omitempty"`
+	// Git is the user's git at the time, if it ran hooks from its configuration.
+	Git string `json:"git,omitempty"`
+	// Starter is the SHA-256 of the starter policy. Package hooks reads this and the fields above, and stops at the first list.
+	Starter string `json:"starter,omitempty"`
 	// Hosts names the installed parts that have no field of their own.
 	Hosts []string `json:"hosts,omitempty"`
-	// Git is the user's git at the time, if it ran hooks from its configuration. Package hooks reads this and the fields above.
-	Git string `json:"git,omitempty"`
 	// Inherited marks a submodule's install that came with its superproject's.
 	Inherited bool `json:"inherited,omitempty"`
 	// Created lists the directories, and the files shared with the user, that did not exist before.
@@ -134,13 +136,14 @@ func (j *Job) saveRecord() {
 	}
 	if !needed {
 		if j.Files.Put(j.RecordPath(), nil); !j.Global {
-			j.Files.Put(filepath.Join(j.State, "pass"), nil)
 			j.Files.Prune(j.State)
 		}
 		return
 	}
+	seen := map[string]bool{}
 	for _, change := range j.Files.Changes() {
-		if change.After != nil && change.Path != j.InstalledBinary() {
+		if parent := filepath.Dir(change.Path); change.After != nil && change.Path != j.InstalledBinary() && !seen[parent] {
+			seen[parent] = true
 			for _, dir := range plan.MissingParents(change.Path) {
 				j.MarkCreated(dir)
 			}

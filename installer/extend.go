@@ -1,0 +1,55 @@
+package installer
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer/internal/githooks"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
+)
+
+// Extend is what the hooks run to keep an install whole. It covers the submodules that have been added since, and when
+// fresh, gives a new worktree the files that the others have. With Global it suits a new clone's stubs to its hook tools.
+func Extend(ctx context.Context, options Options, fresh bool) error {
+	if !fresh && !hasNewSubmodule(options) {
+		return nil
+	}
+	r, err := begin(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer r.unlock()
+	r.options.Global, r.options.NewWorktree = false, true
+	work := extendToWorktree
+	if options.Global {
+		work = githooks.Lend
+	}
+	if err := r.change(work); err != nil {
+		return err
+	}
+	if r.inheritInSubmodules(); len(r.job.Problems) > 0 {
+		return errors.New("this checkout is not fully guarded:\n" + strings.Join(r.job.Problems, "\n"))
+	}
+	return nil
+}
+
+func extendToWorktree(j *setup.Job) error {
+	j.Worktrees = []*enforce.Checkout{j.Checkout}
+	hosts := slices.DeleteFunc(parts(), func(part setup.Part) bool { return part.Name == setup.Git || !j.Installed(part.Name) })
+	_, err := planParts(j, hosts)
+	return errors.Join(err, githooks.Extend(j))
+}
+
+func hasNewSubmodule(options Options) bool {
+	if !setup.Exists(filepath.Join(options.Dir, ".gitmodules")) {
+		return false
+	}
+	checkout, err := enforce.New(enforce.Options{Dir: options.Dir, Env: options.Env}).Checkout()
+	return err == nil && slices.ContainsFunc(checkout.Submodules(), func(module *enforce.Checkout) bool {
+		return !setup.Exists(filepath.Join(module.CommonDir, setup.Product, "install.json"))
+	})
+}

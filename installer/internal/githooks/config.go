@@ -1,0 +1,156 @@
+package githooks
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/hooks"
+	"github.com/branch-guard/branch-guard/installer/internal/plan"
+	"github.com/branch-guard/branch-guard/installer/internal/setup"
+)
+
+// configHookName is the same in both installs, so that a repository's hook replaces the user's.
+func configHookName(event string) string { return setup.Product + "-" + event }
+
+// planConfigHooks uses the hooks of git 2.54, which run beside every hook file and whatever core.hooksPath says.
+func (j job) planConfigHooks(dir string) (settings string) {
+	if git := j.OnPath("git"); j.hasConfigHooks(git) {
+		j.Record.Git = git
+	}
+	for _, event := range j.stubbed() {
+		if j.Global && event == hooks.PostCheckout {
+			continue
+		}
+		stub := j.stub(event)
+		stub.Spare = false
+		j.planStub(filepath.Join(dir, event), stub, "")
+		settings += fmt.Sprintf("[hook %q]\n\tevent = %s\n\tcommand = %s\n\tenabled = true\n",
+			configHookName(event), event, configValue(j.configCommand(dir, event)))
+	}
+	return settings
+}
+
+// configCommand reads the stub into the shell that git has started. A stub never returns, so what follows meets
+// a broken one, or else an uninstall that came while git was running. Git appends the hook's arguments.
+func (j job) configCommand(dir, event string) string {
+	find, status := `dir=${GIT_DIR:-.git}; [ -f "$dir/commondir" ] && dir=$dir/../..; `, 1
+	if event == hooks.PostCheckout { // In a new worktree, git sets no GIT_DIR for it.
+		find = `dir=.git; [ -d .git ] || dir=$(git rev-parse --git-common-dir); `
+	}
+	stub, settings, mend := `"$dir`+ownHooksSuffix+"/"+event+`"`, `"$dir/`+setup.Product+`/gitconfig"`, "install-hooks"
+	if j.Global {
+		find, stub, settings, mend = "", setup.ShellWord(filepath.Join(dir, event)), setup.ShellWord(j.settingsPath()), "install-hooks --global"
+	}
+	if event == hooks.PostCheckout || event == referenceTransaction {
+		status = 0
+	}
+	return fmt.Sprintf(`%sstub=%s; [ -r "$stub" ] && command . "$stub"; [ -e %s ] || exit 0; `+
+		`printf 'branch-guard: %%s is broken. To mend that: branch-guard %s\n' "$stub" >&2; exit %d; :`, find, stub, settings, mend, status)
+}
+
+func configValue(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text) + `"`
+}
+
+func (j job) settingsPath() string { return filepath.Join(j.State, "gitconfig") }
+
+func (j job) redirects() bool { return setup.ContainsAny(j.Files.Read(j.settingsPath()), "hooksPath") }
+
+// setGitConfig keeps our settings in a file of their own, which git's configuration includes.
+func (j job) setGitConfig(settings string, paths []hooksPath) {
+	if j.Disown(j.settingsPath()); settings != "" {
+		j.Own(j.settingsPath(), []byte(fileHeader+settings), plan.Text)
+	}
+	configs := j.GitConfigs()
+	for _, config := range configs {
+		j.setInclude(config, settings != "" && config == configs[0])
+	}
+	j.includeInWorktrees(paths)
+}
+
+// includeInWorktrees includes the settings once more in each worktree that sets core.hooksPath for itself.
+func (j job) includeInWorktrees(paths []hooksPath) {
+	redirects := j.redirects()
+	for i, worktree := range j.Worktrees {
+		j.setInclude(filepath.Join(worktree.GitDir, "config.worktree"), redirects && paths[i].scope == "worktree")
+	}
+}
+
+// setInclude moves the include below any later setting that could override ours. A repository's has a condition that always
+// holds, because `git config include.path FILE` would overwrite a plain one. The user's must also count before a repository exists.
+func (j job) setInclude(config string, wanted bool) {
+	relative, _ := filepath.Rel(filepath.Dir(config), j.settingsPath())
+	block := "[includeIf \"gitdir:**\"]\n\tpath = " + filepath.ToSlash(relative) + "\n"
+	if j.Global {
+		block = "[include]\n\tpath = " + configValue(filepath.ToSlash(j.Short(j.settingsPath()))) + "\n"
+	}
+	_, later, found := bytes.Cut(j.Files.Read(config), []byte(block))
+	if found && bytes.HasPrefix(later, []byte("\t")) {
+		// Git has added a setting of the user's to our section, which must keep its heading.
+		heading, line, _ := strings.Cut(block, "\n")
+		j.Files.Edit(config, bytes.Replace(j.Files.Read(config), []byte(heading+"\n"+line), []byte(heading+"\n"), 1))
+	} else if setup.ContainsAny(bytes.ToLower(later), "hookspath", "templatedir", "[hook", "[include") {
+		j.SetBlock(config, block, false)
+	}
+	j.SetBlock(config, block, wanted)
+}
+
+// usersSetting returns the value that a path setting would have in dir without us, and git's word for the file that has it.
+func (j job) usersSetting(dir, key, ourSuffix string) (scope, value string, err error) {
+	fields, err := j.GitList(dir, "config", "-z", "--show-scope", "--type=path", "--get-all", key)
+	for setting := range slices.Chunk(fields, 2) {
+		elsewhere := setting[0] == "command" || j.Global && (setting[0] == "local" || setting[0] == "worktree")
+		if !elsewhere && !strings.HasSuffix(setting[1], ourSuffix) {
+			scope, value = setting[0], setting[1]
+		}
+	}
+	return scope, value, err
+}
+
+// hooksPath is the directory where git would look for a worktree's hooks without us.
+type hooksPath struct {
+	// scope is git's word for the file that names dir, such as "global"; empty when none does.
+	scope, dir string
+}
+
+// hooksPaths returns one for each of Places.
+func (j job) hooksPaths() (paths []hooksPath, err error) {
+	kindOf, settings := j.configKinds(), map[string]hooksPath{}
+	for _, place := range j.Places() {
+		kind := kindOf(place)
+		path, known := settings[kind]
+		if !known {
+			if path.scope, path.dir, err = j.usersSetting(place.Root, "core.hooksPath", ownHooksSuffix); err != nil {
+				return nil, err
+			}
+			settings[kind] = path
+		}
+		if path.dir = setup.Resolve(place.Root, cmp.Or(path.dir, "/")); path.scope == "" {
+			path.dir = j.gitHooksDir()
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
+// configKinds returns a function that gives worktrees the same text only if git reads the same configuration in them.
+func (j job) configKinds() func(*enforce.Checkout) string {
+	conditions := ""
+	if len(j.Worktrees) > 2 {
+		conditions, _ = j.Git(j.Checkout.Root, "config", "--name-only", "--get-regexp", `^includeif\.`)
+	}
+	return func(place *enforce.Checkout) string {
+		own, _ := os.ReadFile(filepath.Join(place.GitDir, "config.worktree"))
+		if len(j.Worktrees) <= 2 || place.GitDir == j.Base || setup.ContainsAny(bytes.ToLower(own), "[include") ||
+			strings.Contains(conditions, "onbranch:") || strings.Contains(conditions, "worktree") {
+			return place.GitDir
+		}
+		return "linked\n" + string(own)
+	}
+}
