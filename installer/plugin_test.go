@@ -82,7 +82,7 @@ func TestGlobal(t *testing.T) {
 func TestOriginalInTheGlobalConfiguration(t *testing.T) {
 	s := newSandbox(t)
 	s.Write(userOpenCode, originalConfig(t))
-	s.fails("branch-guard install", "in place of our plugin", "install-hooks --global --only opencode")
+	s.fails("branch-guard install", "in place of our plugin", "install-hooks --global")
 	if s.Read(userOpenCode) != originalConfig(t) {
 		t.Error("a project's install changed the global configuration")
 	}
