@@ -39,6 +39,13 @@ func TestBundlesInRealHosts(t *testing.T) {
 			}
 			box.Setenv("FROM", unpacked.Path("branch-guard"))
 			box.Must(".", "export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 COPILOT_OFFLINE=true DO_NOT_TRACK=1; "+install)
+			finding := "the plugin is enabled"
+			if host == "codex" {
+				finding = "skips the plugin's hooks until you trust them"
+			}
+			if report := box.Run("app", binary.Path, "doctor", "--only", host).Output(); !strings.Contains(report, finding) {
+				t.Errorf("doctor: %s", report)
+			}
 			before := box.Must("app", "git rev-parse main")
 			turns := agent.Run("app",
 				scratch.Do(agent.Shell("git commit --allow-empty -m x")),

@@ -28,6 +28,14 @@ func (c *call) branchGuard(args []string) proc.Status {
 	return c.reads(proc.Either)
 }
 
+// Unguards reports another program that takes away a part of the guard.
+func (pr *Predictor) Unguards(p proc.Process, target string) proc.Status {
+	c := &call{Process: p, predictor: pr}
+	c.on(c.head().branch, policy.Unguard).Target = target
+	c.report()
+	return proc.Either
+}
+
 // unguardingAction returns the subcommand if it may loosen the guard, or gives what only a person should.
 func (c *call) unguardingAction() string {
 	action := c.args.Operand(0)

@@ -13,6 +13,7 @@ var claude = Host{
 	dirVariable:        "CLAUDE_CONFIG_DIR",
 	dir:                ".claude",
 	userFiles:          []string{"settings.json"},
+	userPlugins:        []string{"plugins/cache/" + product},
 	projectFiles:       [][]string{{".claude/settings.json", ".claude/settings.local.json"}},
 	takesByteOrderMark: true,
 	switches: func(settings map[string]any) []string {

@@ -11,6 +11,7 @@ var codex = Host{
 	dirVariable:   "CODEX_HOME",
 	dir:           ".codex",
 	userFiles:     []string{"hooks.json", "config.toml"},
+	userPlugins:   []string{"plugins/cache/" + product},
 	projectFiles:  [][]string{{".codex/hooks.json", ".codex/config.toml"}},
 	trustsEntries: true,
 }

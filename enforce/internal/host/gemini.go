@@ -10,7 +10,8 @@ var gemini = Host{
 	Markers:       []string{"GEMINI_CLI=1"},
 	baseVariable:  "GEMINI_CLI_HOME",
 	dir:           ".gemini",
-	userFiles:     []string{"settings.json"},
+	userFiles:     []string{"settings.json", "extensions/extension-enablement.json", "extensions/" + product + "/hooks/hooks.json"},
+	userPlugins:   []string{"extensions/" + product},
 	projectFiles:  [][]string{{".gemini/settings.json"}},
 	takesComments: true,
 	switches:      geminiSwitches,
@@ -25,6 +26,11 @@ func geminiSwitches(settings map[string]any) (off []string) {
 			if strings.Contains(fmt.Sprint(name), product) {
 				off = append(off, fmt.Sprintf("%s.disabled=%v", block, name))
 			}
+		}
+	}
+	for _, override := range list(object(settings[product])["overrides"]) {
+		if strings.HasPrefix(fmt.Sprint(override), "!") {
+			off = append(off, fmt.Sprintf("%s.overrides=%v", product, override))
 		}
 	}
 	return off

@@ -17,8 +17,6 @@ type Host struct {
 	Name string
 	// Markers are the variables that it sets for its agent's commands, as NAME=value, or NAME= for any value.
 	Markers []string
-	// Installed lists what is wholly ours, and hidden from git. It may be nil.
-	Installed func(env environ.List, root string) []string
 	// Policy returns what our entry in a settings file holds, or nil without one. Only PolicyHolder has it.
 	Policy func(file string, content []byte) *config.Source
 	// Options names the options that the host hands to our plugin, in messages.
@@ -29,6 +27,8 @@ type Host struct {
 	// userFiles and projectFiles may register the guard or switch it off. Each group of a project's files loads from the root downwards.
 	userFiles    []string
 	projectFiles [][]string
+	// userPlugins and projectPlugins are where the host keeps our plugin.
+	userPlugins, projectPlugins []string
 
 	takesComments, takesByteOrderMark bool
 	// trustsEntries says that any change of an entry, or of its place in the list, voids the user's trust in it.

@@ -43,6 +43,8 @@ func TestBreaks(t *testing.T) {
 		{"/p/.gemini/settings.json", settings,
 			[]change{{`"model"`, `"hooksConfig": {"enabled": false}, "model"`}, {`"model"`, `"hooksConfig": {"disabled": ["branch-guard"]}, "model"`}},
 			[]change{{`{"model"`, "// c\n{\"model\""}, {`"model"`, `"hooksConfig": {"disabled": ["lint"]}, "model"`}}},
+		{"/home/.gemini/extensions/extension-enablement.json", `{"branch-guard": {"overrides": ["/home/*"]}, "b": {"overrides": ["/b/*"]}}`,
+			[]change{{"/home", "!/home"}}, []change{{"/b/", "!/b/"}}},
 		{"/p/.github/hooks/branch-guard.json", flat, []change{{"", ""}, {`"version"`, `"disableAllHooks": true, "version"`}}, []change{{": ", ":"}}},
 		{"/home/.copilot/settings.json", "", []change{{"", `{"disableAllHooks": true}`}}, []change{{"", `{"theme": "dark"}`}}},
 		{"/p/.cursor/hooks.json", flat, []change{{"agent-hook", "status"}}, []change{{"}]", `}, {"command": "lint"}]`}}},

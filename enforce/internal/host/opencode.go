@@ -3,7 +3,6 @@ package host
 import (
 	"bytes"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,22 +12,18 @@ import (
 
 // PolicyHolder is the one host whose settings are a source of policy too: OpenCode.
 var PolicyHolder = &Host{
-	Name:    "opencode",
-	Markers: []string{"OPENCODE=1", "OPENCODE_SESSION_ID=", "AI_AGENT=opencode"},
-	Options: "OpenCode's plugin options",
-	Installed: func(env environ.List, root string) (plugins []string) {
-		for _, dir := range []string{OpenCodeConfigDir(env), filepath.Join(root, ".opencode")} {
-			plugins = append(plugins, filepath.Join(dir, "plugins", product), filepath.Join(dir, "plugin", product))
-		}
-		return plugins
-	},
-	Policy:       func(file string, content []byte) *config.Source { return config.ParseOpenCode(file, content).Source },
-	baseVariable: "XDG_CONFIG_HOME",
-	base:         ".config",
-	dir:          "opencode",
-	userFiles:    []string{"opencode.json", "opencode.jsonc"},
-	projectFiles: [][]string{{"opencode.json", "opencode.jsonc"}, {".opencode/opencode.json", ".opencode/opencode.jsonc"}},
-	breaks:       breaksPlugin,
+	Name:           "opencode",
+	Markers:        []string{"OPENCODE=1", "OPENCODE_SESSION_ID=", "AI_AGENT=opencode"},
+	Options:        "OpenCode's plugin options",
+	Policy:         func(file string, content []byte) *config.Source { return config.ParseOpenCode(file, content).Source },
+	baseVariable:   "XDG_CONFIG_HOME",
+	base:           ".config",
+	dir:            "opencode",
+	userFiles:      []string{"opencode.json", "opencode.jsonc"},
+	projectFiles:   [][]string{{"opencode.json", "opencode.jsonc"}, {".opencode/opencode.json", ".opencode/opencode.jsonc"}},
+	userPlugins:    []string{"plugins/" + product, "plugin/" + product},
+	projectPlugins: []string{".opencode/plugins/" + product, ".opencode/plugin/" + product},
+	breaks:         breaksPlugin,
 }
 
 // OpenCodeConfigDir holds OpenCode's global configuration and plugins. It is empty when there is no home.

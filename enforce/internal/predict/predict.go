@@ -7,6 +7,7 @@ import (
 
 	"github.com/branch-guard/branch-guard/enforce/internal/forge"
 	"github.com/branch-guard/branch-guard/enforce/internal/gitop"
+	"github.com/branch-guard/branch-guard/enforce/internal/host"
 	"github.com/branch-guard/branch-guard/enforce/internal/jj"
 	"github.com/branch-guard/branch-guard/enforce/internal/judge"
 	"github.com/branch-guard/branch-guard/enforce/internal/mcp"
@@ -145,6 +146,9 @@ func (t *otherTools) program(p proc.Process, git *gitop.Predictor) (proc.Status,
 	}
 	if status, known := writes.ApplyPatch(p); known {
 		return status, true
+	}
+	if host.RemovesPlugin(p.Name(), p.Argv()[1:]) {
+		return git.Unguards(p, "the branch-guard plugin of "+p.Name()), true
 	}
 	if p.Name() == "jj" {
 		return jj.Program(p, git, &t.jj), true

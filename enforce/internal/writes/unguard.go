@@ -98,10 +98,8 @@ func (w Reader) partsFor(r *repo.Repo) []part {
 		for _, path := range slices.Concat(h.UserSettings(w.Env), h.ProjectSettings(root, w.Repos.Real(w.Dir))) {
 			parts = append(parts, part{path: path, settings: &host.File{Host: h, Path: path}, ignored: true})
 		}
-		if h.Installed != nil {
-			for _, path := range h.Installed(w.Env, root) {
-				parts = append(parts, part{path: path, ignored: true})
-			}
+		for _, path := range h.Owned(w.Env, root) {
+			parts = append(parts, part{path: path, ignored: true})
 		}
 	}
 	parts = slices.DeleteFunc(parts, func(p part) bool { return !filepath.IsAbs(p.path) })

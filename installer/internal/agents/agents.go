@@ -28,7 +28,9 @@ type host struct {
 	anyShell bool
 	// rootOnly says that a project's entry does not reach a session that starts in a subdirectory.
 	rootOnly bool
-	untested bool
+	// trustsPlugin says that the hooks of a plugin wait for the user's trust too.
+	trustsPlugin bool
+	untested     bool
 	// call returns the host's event before a shell line runs.
 	call func(dir, line string) map[string]any
 	// distrust returns why the host skips the entries of a file in a worktree, which is nil for the user's, and how to end that. It may be nil.

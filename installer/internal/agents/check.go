@@ -24,6 +24,8 @@ type state struct {
 	unloadable bool
 	// altered says that the entries are there, but not as this release writes them.
 	altered bool
+	// plugin says that our plugin counts, and no file.
+	plugin bool
 }
 
 // stateIn looks for entries that work: the user's first, since they reach furthest, and then a worktree's unless it is nil.
@@ -39,7 +41,31 @@ func (w wiring) stateIn(worktree *enforce.Checkout) state {
 			}
 		}
 	}
+	if plugin, enabled := w.pluginIn(worktree); enabled && (found.file == "" || plugin.why == "") {
+		return plugin
+	}
 	return found
+}
+
+// pluginIn looks for our plugin or extension, which stands in for the entries.
+func (w wiring) pluginIn(worktree *enforce.Checkout) (found state, enabled bool) {
+	trusted := !w.trustsPlugin
+	for _, file := range w.settingsIn(worktree) {
+		says := w.read(file)
+		if slices.ContainsFunc(says.Off, func(off string) bool { return strings.Contains(off, setup.Product) }) {
+			return state{}, false
+		}
+		enabled = enabled || len(says.Hooks) > 0 && strings.HasSuffix(filepath.ToSlash(file), setup.Product+"/hooks/hooks.json")
+		for _, need := range says.Needs {
+			enabled = enabled || strings.Contains(need, "."+setup.Product+"@")
+			trusted = trusted || strings.HasPrefix(need, "hooks.state."+setup.Product+"@") && strings.Contains(need, ":pre_tool_use:")
+		}
+	}
+	if !trusted {
+		found.why, found.mend = "it silently skips the plugin's hooks until you trust them", codexReview
+	}
+	found.plugin = true
+	return found, enabled
 }
 
 func (w wiring) stateOf(place *enforce.Checkout, file string) state {
@@ -92,18 +118,12 @@ func (w wiring) switchesIn(worktree *enforce.Checkout) (found []string) {
 	return found
 }
 
-func (w wiring) pluginIn(worktree *enforce.Checkout) bool {
-	return slices.ContainsFunc(w.settingsIn(worktree), func(file string) bool {
-		return slices.ContainsFunc(w.read(file).Needs, func(need string) bool { return strings.Contains(need, "."+setup.Product+"@") })
-	})
-}
-
 // off takes the entries of any release for working ones.
 func (w wiring) off() (why string) {
 	if switches := w.switchesIn(w.Checkout); len(switches) > 0 {
 		return switches[0] + " switches hooks off"
 	}
-	if found := w.stateIn(w.Checkout); !found.asked && !found.altered && !w.pluginIn(w.Checkout) {
+	if found := w.stateIn(w.Checkout); !found.asked && !found.altered {
 		return found.why
 	}
 	return ""
@@ -120,14 +140,14 @@ func (w wiring) check(d *setup.Doctor) {
 			continue
 		}
 		switches, found := w.switchesIn(place), w.stateIn(place)
-		if found.file == "" && !w.pluginIn(place) && w.leftOut() && !d.Quick {
+		if found.file == "" && !found.plugin && w.leftOut() && !d.Quick {
 			d.OK(w.name, setup.Printable("left out, so its calls meet only the git hooks; to add it: %s", w.installCommand()))
 			continue
 		}
 		for _, off := range switches {
 			d.Fault(w.name, "hooks are switched off"+remark, setup.Printable("remove %s", off))
 		}
-		if found.file == "" && w.pluginIn(place) {
+		if found.plugin && found.why == "" {
 			d.OK(w.name, "the plugin is enabled; doctor does not run it")
 			continue
 		}

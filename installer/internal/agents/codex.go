@@ -14,6 +14,8 @@ import (
 	"github.com/branch-guard/branch-guard/enforce"
 )
 
+const codexReview = `start codex here, and trust our hooks when it says "Hooks need review", or under /hooks`
+
 func codex() *host {
 	const tools = "^(Bash|apply_patch|mcp__.*)$"
 	return &host{
@@ -25,15 +27,15 @@ func codex() *host {
 				Type: "command", Command: command, CommandWindows: bareCommand("codex"), Timeout: timeoutSeconds, OnFailure: e.onFailure(),
 			}}}
 		},
-		anyShell: true,
-		call:     claudeCall,
-		distrust: codexDistrust,
+		anyShell:     true,
+		trustsPlugin: true,
+		call:         claudeCall,
+		distrust:     codexDistrust,
 	}
 }
 
 // codexDistrust reads the trust that Codex has stored. Asking `codex app-server` would write to the user's directory.
 func codexDistrust(w wiring, worktree *enforce.Checkout, file string) state {
-	const review = `start codex here, and trust our hooks when it says "Hooks need review", or under /hooks`
 	config := w.read(filepath.Join(w.userDir(), "config.toml"))
 	if worktree != nil {
 		// A linked worktree gets the hooks of the main one, and the trust in them.
@@ -45,14 +47,14 @@ func codexDistrust(w wiring, worktree *enforce.Checkout, file string) state {
 		if file = filepath.Join(root, w.localFile); !w.wired(file) {
 			return state{why: "a linked worktree gets the main one's hooks, and that has none of ours", mend: "run: " + w.installCommand("--global")}
 		} else if !trusted(root) && !trusted(worktree.Root) {
-			return state{why: "it silently skips our hooks until you trust them and this folder", mend: review}
+			return state{why: "it silently skips our hooks until you trust them and this folder", mend: codexReview}
 		}
 	}
 	for _, hook := range w.entries(w.Files.Read(file)) {
 		event := strings.ToLower(strings.NewReplacer("Tool", "_Tool_", "Start", "_Start").Replace(hook.Event))
 		key := fmt.Sprintf("hooks.state.%s:%s:%d:%d.", file, event, hook.Group, hook.Index)
 		if !slices.Contains(config.Needs, key+"trusted_hash="+codexHash(event, hook)) || slices.Contains(config.Off, key+"enabled=false") {
-			return state{why: "it silently skips our hooks until you trust and enable them", mend: review}
+			return state{why: "it silently skips our hooks until you trust and enable them", mend: codexReview}
 		}
 	}
 	return state{}
