@@ -8,6 +8,16 @@ const environment = { ...process.env };
 const nothing = async () => {};
 let calls = 0;
 
+// What review is given: a session that has run for hours, and a model that takes a moment to allow.
+const MODEL_MS = 500;
+const history = Array.from({ length: 400 }, (_, i) => {
+  const state = { status: "completed", input: { command: `npm test -- --grep case-${i}` }, metadata: { exit: 0 } };
+  if (i % 10) return { type: "assistant", id: `msg_${i}`, content: [{ type: "tool", id: `call_${i}`, name: "shell", state }] };
+  return { type: "user", id: `msg_${i}`, text: "Now make the next test pass. ".repeat(8) };
+});
+const system = [{ type: "text", text: "Follow the project's conventions. ".repeat(600) }];
+const model = () => Bun.sleep(MODEL_MS).then(() => ({ text: '{"decision": "allow", "reason": "The user asked for it."}' }));
+
 /** Gives a plugin its context, and returns a function that takes one command through its hooks to an effect. */
 async function load(setUp) {
   const hooks = {};
@@ -18,16 +28,18 @@ async function load(setUp) {
     permission: { hook },
     tool: { hook },
     shell: { hook },
-    session: { hook, get: async () => ({ location }) },
+    session: { hook, get: async () => ({ location }), context: async () => history },
+    experimental: { generate: { text: model } },
     command: { transform: nothing },
     storage: { get: nothing, set: nothing },
     rpc: { register: async () => ({ events: { emit: nothing } }) },
     event: { async *subscribe() {} },
   });
-  return async (line, sessionID = "ses_bench") => {
+  return async (line, sessionID = "ses_bench", effect = "allow") => {
+    if (effect === "ask") await hooks.context({ sessionID, agent: "build", system: [...system] });
     const source = { type: "tool", messageID: "msg_bench", id: `call_${++calls}` };
     const call = { ...source, tool: "shell", sessionID, agent: "build", input: { command: line } };
-    const request = { sessionID, agent: "build", action: "shell", resources: line.split(" && "), source, effect: "allow" };
+    const request = { sessionID, agent: "build", action: "shell", resources: line.split(" && "), source, effect };
     await hooks["execute.before"]?.(call);
     await hooks["create.before"]?.({ command: call.input.command, cwd: directory, shell: "/bin/bash", env: { ...environment } });
     await hooks.evaluate?.(request);
@@ -36,8 +48,8 @@ async function load(setUp) {
   };
 }
 
-async function expect(effect, judge, line, sessionID) {
-  const got = await judge(line, sessionID);
+async function expect(effect, judge, line, sessionID, native) {
+  const got = await judge(line, sessionID, native);
   if (got !== effect) throw new Error(`${line}: expected ${effect}, got ${got}`);
 }
 
@@ -79,11 +91,28 @@ async function latency(ours) {
   return samples;
 }
 
-async function memory(ours) {
-  const resident = () => {
-    const child = execFileSync("pgrep", ["-P", `${process.pid}`, "branch-guard"], { encoding: "utf8" }).trim();
-    return (Number(execFileSync("ps", ["-o", "rss=", "-p", child], { encoding: "utf8" })) * 1024) / 1e6;
+function resident() {
+  const child = execFileSync("pgrep", ["-P", `${process.pid}`, "branch-guard"], { encoding: "utf8" }).trim();
+  return (Number(execFileSync("ps", ["-o", "rss=", "-p", child], { encoding: "utf8" })) * 1024) / 1e6;
+}
+
+/** Only the model can lift the host's ask, so a review that fails or runs out of time fails the measurement. */
+async function sessions(ours) {
+  const work = async (sessionID) => {
+    const times = [];
+    for (let i = 0; i < rounds; i++) {
+      const start = performance.now();
+      await expect("allow", ours, `${command} && echo ${i}`, sessionID, "ask");
+      times.push(performance.now() - start);
+    }
+    return times;
   };
+  const alone = await work("ses_alone");
+  const together = await Promise.all(Array.from({ length: 50 }, (_, i) => work(`ses_${i}`)));
+  return { alone, together: together.flat(), resident: resident() };
+}
+
+async function memory(ours) {
   let early;
   // No two commands are alike and sessions come and go, so that nothing can hide in a cache.
   for (let i = 0; i < rounds; i++) {
@@ -97,7 +126,7 @@ async function memory(ours) {
 let unload;
 const ours = await load(async (ctx) => (unload = await relay.setup(ctx)));
 try {
-  console.log(JSON.stringify(await { latency, memory }[measurement](ours)));
+  console.log(JSON.stringify(await { latency, memory, sessions }[measurement](ours)));
 } finally {
   await unload();
 }

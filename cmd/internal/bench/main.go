@@ -30,6 +30,7 @@ var suites = []suite{
 	{"length", measureLength},
 	{"memory", measureMemory},
 	{"log", measureLog},
+	{"sessions", measureSessions},
 }
 
 func main() {
