@@ -20,10 +20,12 @@ import (
 // made for the session's directory.
 type Reviewer struct {
 	pipeline *review.Pipeline
+	// checkouts shares the state of a checkout, which costs a git status, among the reviews that wait for it.
+	checkouts review.Shared[safety.VCS]
 }
 
 // NewReviewer returns a Reviewer. Without a review block it never calls host.
-func NewReviewer(host ReviewHost) *Reviewer { return &Reviewer{review.New(host)} }
+func NewReviewer(host ReviewHost) *Reviewer { return &Reviewer{pipeline: review.New(host)} }
 
 // Review answers one request, and unlike Guard.Answer logs and grants nothing. Cancelling ctx ends a running review with an ask.
 func (r *Reviewer) Review(ctx context.Context, g *Guard, request ReviewRequest) ReviewOutcome {
@@ -40,7 +42,11 @@ func (r *Reviewer) review(ctx context.Context, g *Guard, request ReviewRequest, 
 		return outcome
 	}
 	if setup := g.reviewSetup(); setup.Options != nil {
-		outcome.Effect, outcome.Message = r.pipeline.Review(ctx, setup, g.reviewSubject(request, verdict))
+		subject := g.reviewSubject(request, verdict)
+		if describe := subject.Guard.VCS; describe != nil {
+			subject.Guard.VCS = sync.OnceValue(func() safety.VCS { return r.checkouts.Read(subject.Guard.Worktree, describe) })
+		}
+		outcome.Effect, outcome.Message = r.pipeline.Review(ctx, setup, subject)
 	}
 	return outcome
 }

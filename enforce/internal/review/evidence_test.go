@@ -235,7 +235,7 @@ func TestTheModelLearnsWhatACommandReallyTouches(t *testing.T) {
 	g := enforce.New(enforce.Options{Dir: w.Path("project"), Env: w.Env, Workdir: "sub"})
 	w.Review(context.Background(), g, w.shell("git sync"))
 	e := w.evidence()
-	w.contains(e["git_operations"], `"branch":"main"`, `"forms":["force"]`, `"operation":"push"`, w.Path("project"))
+	w.contains(e["git_operations"], `"branch":"main"`, `"forms":["force","unleased"]`, `"operation":"push"`, w.Path("project"))
 	w.contains(e["workspace"], `"branch":"topic"`, `"default_branch":"main"`, `"clean":false`)
 	w.contains(e["untrusted_pending_action"], `"workdir":"sub"`)
 }
