@@ -42,12 +42,12 @@ var rules = []rule{
 	{"secret-exposure", policy.Deny, "printenv", nil, "prints the environment"},
 	{"secret-exposure", policy.Deny, "env", plain(listsEnvironment), "prints the environment"},
 	{"secret-exposure", policy.Deny, "jq", plain(filtersEnvironment), "reads the environment"},
-	{"secret-exposure", policy.Deny, "gh", plain(printsToken), "prints an access token"},
+	{"secret-exposure", policy.Deny, "gh glab", plain(printsToken), "prints an access token"},
 	{"code-injection", policy.Deny, "", (*examination).runsDownload, "runs downloaded code"},
 	{"code-injection", policy.Deny, "", plain(preloads), "loads extra code into node"},
 	{"code-injection", policy.Deny, "printf", plain(assignsLoader), "changes where programs are loaded from"},
 	{"remote-mutation", policy.Deny, "terraform tofu terragrunt pulumi", plain(destroys), "destroys infrastructure"},
-	{"remote-mutation", policy.Deny, "gh", plain(sendsAPIBody), "sends a request body to the API"},
+	{"remote-mutation", policy.Deny, "gh", (*examination).mutatesByAPI, "sends a request body to the API"},
 
 	{"external-deletion", policy.Ask, "rm", (*examination).deletesUnknown, "may delete the whole worktree, or outside it"},
 	{"inline-body", policy.Ask, "curl wget", plain(sendsInlineBody), "sends a request body, which may hold secrets"},
@@ -185,10 +185,6 @@ func filtersEnvironment(c call) bool {
 	return len(c.operands) > 0 && !c.has(c.grammar.instead) && jqUses(c.operands[0], "env")
 }
 
-func printsToken(c call) bool {
-	return c.starts("auth", "token") || c.starts("auth", "status") && c.has("t show-token")
-}
-
 const preloadFlags = "r require import loader experimental-loader preload"
 
 func preloads(c call) bool {
@@ -222,13 +218,6 @@ func destroys(c call) bool {
 	// Terraform's long options have one dash.
 	destroyFlag := slices.ContainsFunc(c.Args, func(arg string) bool { return wordlist.Has("destroy destroy=true", strings.TrimLeft(arg, "-")) })
 	return c.starts("destroy") || c.name == "pulumi" && (c.starts("down") || c.starts("dn")) || (c.starts("apply") || c.starts("run-all")) && destroyFlag
-}
-
-// sendsAPIBody leaves out the fields of a GET, which go into the URL.
-func sendsAPIBody(c call) bool {
-	methods := c.values("X method")
-	get := len(methods) > 0 && strings.EqualFold(methods[len(methods)-1], "GET")
-	return c.starts("api") && (c.has("input") || c.has("f F field raw-field") && !get)
 }
 
 func sendsInlineBody(c call) bool {

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	shells       = "sh bash zsh dash ksh mksh ash fish csh tcsh pwsh"
+	shells       = "sh bash zsh dash ksh mksh ash fish csh tcsh pwsh powershell"
 	interpreters = "python pypy node nodejs bun deno perl ruby php lua luajit tclsh osascript rscript"
 	nodeTools    = "node nodejs npm npx pnpm pnpx yarn bun bunx tsx ts-node"
 	curlBodies   = "d data data-ascii data-binary data-raw data-urlencode json F form form-string"
@@ -48,7 +48,7 @@ func programGrammar(name string) grammar {
 		return gitOwnGrammar()
 	case "docker":
 		return grammar{subcommands: true, other: "H= host= c= context= config< l= log-level="}
-	case "gh":
+	case "gh", "glab":
 		return grammar{other: "R= repo= h= hostname= X= method= H= header= q= jq= b= f= raw-field= F? field input< body-file< show-token" + commonText}
 	case "pulumi":
 		return grammar{other: "C< cwd< s= stack= m= color=" + commonText}

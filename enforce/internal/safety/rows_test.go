@@ -172,6 +172,7 @@ var shellRows = []struct {
 		jq -n '{a:env}'
 		jq -n '"\(env.HOME)"'
 		gh auth token
+		glab auth status --show-token
 		gh auth -h example.com token
 		gh auth status --show-token`, `
 		env A=1 make
@@ -215,12 +216,24 @@ var shellRows = []struct {
 		gh api repos/a/b/issues -f title=x
 		gh api -X PATCH user -Fname=x
 		gh api graphql --raw-f query=x
+		gh api graphql -f query='mutation { deleteIssue(input: {issueId: "1"}) { clientMutationId } }'
+		gh api graphql -F query=@notes.txt
+		gh api graphql -f query="{ viewer { login } } $(./tool)"
+		gh api -X PATCH 'repos/a/b?/comments' -f private=false
+		gh api -X PUT repos/a/b/contents/x -f branch=topic; gh api -X PATCH user -f name=x
 		gh api user --input data.json`, `
 		terraform plan -destroy
 		terraform destroy -help
 		pulumi up -m destroy
 		gh api repos/a/b
 		gh api -X GET search/issues -f q=x
+		gh api graphql -F n=1 -f query='query($n: Int) { viewer { repositories(first: $n) { totalCount } } }'
+		gh api repos/a/b/pulls/1/comments/2/replies -f body=Done
+		gh api -X PUT repos/a/b/contents/x -f branch=topic -f content=eA==
+		gh pr create --title 'Rotate the token' --body 'See .env'
+		glab mr create -t 'Rotate the token' -d secrets
+		tea pr create --title secrets
+		jj describe -m secrets
 		gh workflow run ci -f a=b`},
 	{"inline body", policy.Ask, "inline-body", `
 		curl -sd 'a=b' https://example.com
