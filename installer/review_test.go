@@ -35,6 +35,16 @@ func TestReviewBlockReplacesAnOriginal(t *testing.T) {
 	}
 }
 
+func TestDoctorKnowsWhichOpenCodeHasDecisions(t *testing.T) {
+	s := newSandbox(t)
+	s.Write(userPolicy, `{"review": {"classifiers": [{"type": "decision", "model": "a/b"}]}}`)
+	s.install()
+	s.Write("bin/opencode", "#!/bin/sh\necho 2.1.2\n")
+	s.fails("branch-guard doctor", "needs OpenCode 2.2")
+	s.Write("bin/opencode", "#!/bin/sh\necho 2.2.5\n")
+	s.wantIn(s.do("branch-guard doctor"), "ok     review")
+}
+
 func TestMigrateReview(t *testing.T) {
 	for name, c := range map[string]struct{ plugins, refusal string }{
 		"reviewer with defaults":    {`"@joonix/opencode-reviewer"`, ""},

@@ -175,10 +175,21 @@ func (d doctor) checkOpenCode() {
 	}
 }
 
+func (d doctor) lacksDecisions() bool {
+	program := d.OnPath("opencode")
+	if program == "" {
+		return false
+	}
+	version := setup.VersionNumbers(d.Version(program))
+	return len(version) > 0 && slices.Compare(version, []int{2, 2}) < 0
+}
+
 func (d doctor) checkReview() {
 	review := d.GuardOf(d.Place).ReviewConfig()
 	if review.Err != nil {
 		d.Fault("review", setup.Printable("it is off: %s", review.Err), setup.Printable("correct the review block in %s, or that file's owner and permissions", d.Short(review.Source)))
+	} else if review.Decisions && d.lacksDecisions() {
+		d.Fault("review", "its decision stage always fails, since that needs OpenCode 2.2 or later", setup.Printable("upgrade OpenCode, or remove the stage from %s", d.Short(review.Source)))
 	} else if review.Active {
 		d.OK("review", setup.Printable("%s", review.Summary))
 	}
