@@ -15,9 +15,11 @@ import (
 // front is our name in the log.
 const front = "opencode"
 
-// forcePrefix is what the relay puts before a command to make OpenCode ask for a verdict.
-// It matches FORCE_VERDICT in relay/index.js.
-const forcePrefix = "true; "
+// The relay puts one of these before a command to make OpenCode ask for a verdict. They match forceVerdict in relay/index.js.
+const (
+	forcePrefix           = "true; "
+	powerShellForcePrefix = "Out-Null; "
+)
 
 // maxListing is how many characters of a Code Mode program a prompt shows.
 const maxListing = 2000
@@ -77,8 +79,8 @@ func (s *server) evaluate(ctx context.Context, r request) (answer, error) {
 	}
 	reply := answer{Reviewing: review.Active}
 	call := enforce.Call{Front: front, Reviewer: s.reviewer, Review: reviewRequest(r)}
-	if r.Shell != nil {
-		call.Secret = r.Shell.Secret
+	if r.Shell != nil || r.Tool.Server != "" {
+		call.Secret = r.secret()
 	}
 	// OpenCode evaluates an open prompt again without redrawing it, so only what it first showed is granted.
 	call.Opens = func(verdict enforce.Verdict) bool {
@@ -107,7 +109,7 @@ func reviewRequest(r request) enforce.ReviewRequest {
 	var program struct{ Code string }
 	switch {
 	case event.Action == "shell" && r.Shell != nil:
-		review.Resources = []string{strings.TrimPrefix(r.Shell.Command, forcePrefix)}
+		review.Resources = []string{strings.TrimPrefix(strings.TrimPrefix(r.Shell.Command, forcePrefix), powerShellForcePrefix)}
 	case event.Action == "shell":
 		// No shell call raised this request, so OpenCode's list of commands is all there is.
 		review.Resources = []string{strings.Join(event.Resources, "\n")}
@@ -141,12 +143,17 @@ func listing(code string) string {
 
 // finish withdraws a call's approval, unless the command has moved to the background and is still running.
 func (s *server) finish(r request) error {
-	if r.Shell == nil {
-		return nil
-	}
 	if found := s.prompts.finish(callKey{r.SessionID, r.Source}, r.Outcome.ShellID); found {
 		return nil
 	}
 	// The grant may be that of an earlier server, which crashed.
-	return enforce.New(s.options(r)).Revoke(r.Shell.Secret)
+	return enforce.New(s.options(r)).Revoke(r.secret())
+}
+
+// secret is what the git hooks of a shell call, or else of an MCP call, will hold.
+func (r request) secret() string {
+	if r.Shell == nil {
+		return enforce.ToolServerSecret
+	}
+	return r.Shell.Secret
 }

@@ -50,17 +50,18 @@ func reload(box *scratch.Box, dir string) {
 func testFailingServer(t *testing.T, box *scratch.Box, server *scratch.OpenCode) {
 	const takeRequest = "read -r hello; read -r request; "
 	for _, tt := range []struct{ name, fault, result, text string }{
-		{"killed-once", "[ $starts -gt 1 ] || { " + takeRequest + "kill -KILL $$; }", "denied", "Blocked: git commit"},
+		{"killed-once", "[ $starts -gt 3 ] || { " + takeRequest + "kill -KILL $$; }", "denied", "Blocked: git commit"},
 		{"killed", takeRequest + "kill -KILL $$", "asked, rejected", "ended with SIGKILL"},
 		{"complaining", "echo 'out of cheese' >&2; exit 9", "asked, rejected", "status 9: out of cheese"},
 		{"babbling", takeRequest + "echo nonsense; exec cat >/dev/null", "asked, rejected", "unreadable answer"},
 		{"hung", "exec sleep 600", "asked, rejected", "no answer within 5 seconds"},
 	} {
 		project(t, box, tt.name, scratch.ProtectMain)
-		wrapBinary(box, tt.name, tt.fault)
+		// The briefing takes the first two starts.
+		wrapBinary(box, tt.name, "[ $starts -gt 2 ] || { "+takeRequest+"exit 1; }\n"+tt.fault)
 		expect(t, server.Session(t, tt.name).Run(scratch.Shell(commit), scratch.Reject), tt.result, tt.text)
 	}
-	if started := len(servers(box, "hung")); started != 2 {
+	if started := len(servers(box, "hung")); started != 4 {
 		t.Errorf("the hung server was started %d times", started)
 	}
 	awaitServersGone(box, "hung")

@@ -133,6 +133,8 @@ func (s *server) handle(ctx context.Context, method string, params json.RawMessa
 		ctx, cancel := awaitHost(ctx)
 		defer cancel()
 		return struct{}{}, s.reviewer.Compacting(ctx, enforce.New(s.options(r)), r.SessionID)
+	case "brief":
+		return s.brief(r), nil
 	case "status":
 		return s.status(ctx, r), nil
 	case "auto-mode":

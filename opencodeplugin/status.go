@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/hooks"
 	"github.com/branch-guard/branch-guard/opencodeplugin/internal/wire"
 )
 
@@ -33,12 +34,18 @@ func (s *server) status(ctx context.Context, r request) status {
 	state, detail, tone := policyState(g)
 	shown := status{Footer: "guard: " + state, Pill: "Guard: " + state, Detail: detail, Tone: tone, Reviewing: g.ReviewConfig().Active}
 
+	if notice := hooks.Off(g, s.env); notice != "" {
+		shown.Footer, shown.Pill, shown.Detail = shown.Footer+" · git hooks off", shown.Pill+" · git hooks off", detail+" "+notice
+		if tone == toneFine {
+			shown.Tone = toneWarning
+		}
+	}
 	review := s.reviewer.Status(ctx, g, r.SessionID)
 	if review.Footer != "" {
 		shown.Footer += " · " + review.Footer
 	}
 	if review.Pill != "" {
-		shown.Pill, shown.Detail = review.Pill, shown.Pill+". "+cmp.Or(enforce.Printable(review.Problem), detail)
+		shown.Pill, shown.Detail = review.Pill, shown.Pill+". "+cmp.Or(enforce.Printable(review.Problem), shown.Detail)
 	}
 	if review.Problem != "" {
 		shown.Tone = toneFault

@@ -14,7 +14,6 @@ const TAG_END = "#";
  * @property {import("@opencode/plugin/promise/shell").ShellCreateBefore} [spawn] As it will run, with later plugins' changes.
  * @property {string} [cleared] The command, when the child had no objection to it just now.
  * @property {unknown} [failure] Why the child could not judge it.
- * @property {boolean} [granted] Whether the child holds an approval for it.
  */
 
 export class Calls {

@@ -52,6 +52,10 @@ export class Child {
     this.#connection?.send({ method, params });
   }
 
+  get running() {
+    return this.#connection?.alive ?? false;
+  }
+
   start() {
     if (this.#closed) throw new Error("the plugin was unloaded");
     if (!this.#connection?.alive) {

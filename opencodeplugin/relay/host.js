@@ -6,8 +6,11 @@ import { userDirectory } from "./child.js";
 
 const MAX_AGENTS = 200;
 
+/** Marks our own part of a system prompt. Review leaves it out, since a change of instructions reopens a denial. */
+export const OUR_PART = "branch-guard";
+
 export class Host {
-  /** @type {Map<string, unknown>} */
+  /** @type {Map<string, import("@opencode/plugin/promise/session").SessionContext["system"]>} */
   #system = new Map();
   /** @type {((change: Record<string, unknown>) => Promise<void>) | undefined} */
   announce;
@@ -19,7 +22,8 @@ export class Host {
     this.#methods = {
       session: (params) => ctx.session.get(params),
       messages: async (params) => (await ctx.session.context(params)).map(withoutBulk),
-      system: ({ sessionID, agent }) => this.#system.get(`${sessionID}/${agent}`)?.map(({ text }) => ({ text })),
+      system: ({ sessionID, agent }) =>
+        this.#system.get(`${sessionID}/${agent}`)?.flatMap(({ text, metadata }) => (metadata?.[OUR_PART] ? [] : [{ text }])),
       // OpenCode 2.1 has only ctx.generate, and no decisions.
       generate: (params) => (ctx.experimental?.generate ?? ctx.generate).text(params),
       decide: (params) => {

@@ -2,16 +2,18 @@
 // which decides everything, and carries the answers back.
 /** @import { Context } from "@opencode/plugin/promise/plugin" */
 /** @import { PermissionEvaluation } from "@opencode/plugin/promise/permission" */
+/** @import { SessionContext } from "@opencode/plugin/promise/session" */
 /** @import { Call } from "./calls.js" */
+import { Briefings } from "./briefings.js";
 import { Calls, callKey, MAX_CALLS, setBounded } from "./calls.js";
 import { Child } from "./child.js";
-import { Host, mayReview } from "./host.js";
+import { Host, mayReview, OUR_PART } from "./host.js";
 import { StatusRpc } from "./status.js";
 
 const APPROVAL_VARIABLE = "BRANCH_GUARD_APPROVAL";
 
-// OpenCode asks for no verdict on a line such as `cd . > file`. With this before it, it does.
-const FORCE_VERDICT = "true; ";
+// OpenCode asks for no verdict on a line such as `cd . > file`. With a command that does nothing before it, it does.
+const forceVerdict = (/** @type {string} */ shell) => (/(pwsh|powershell)(\.exe)?$/i.test(shell) ? "Out-Null; " : "true; ");
 
 const EDITORS = new Set(["edit", "write", "patch"]);
 
@@ -35,6 +37,9 @@ class Relay {
   #edits = new Map();
   /** @type {Map<string, string>} Why the calls under way were denied. */
   #denials = new Map();
+  /** @type {Map<string, true>} The calls under way for which the child holds an approval. */
+  #granted = new Map();
+  #briefings = new Briefings();
   #unloaded = new AbortController();
   /** Whether review was on when the child last answered. */
   #reviewing = false;
@@ -59,9 +64,8 @@ class Relay {
       () => ctx.tool.hook("execute.before", (event) => this.#beforeTool(event)),
       () => ctx.shell.hook("create.before", (event) => this.#beforeShell(event)),
       () => ctx.tool.hook("execute.after", (event) => this.#afterTool(event)),
-      () => ctx.session.hook("context", (event) => this.#host.keepSystem(event)),
-      // Should this fail, the compaction must still go ahead.
-      () => ctx.session.hook("compaction", ({ sessionID }) => this.#request("compacting", sessionID, {}).catch(() => {})),
+      () => ctx.session.hook("context", (event) => this.#beforeModel(event)),
+      () => ctx.session.hook("compaction", (event) => this.#beforeCompaction(event)),
       () =>
         ctx.command.transform((editor) =>
           editor.add({
@@ -89,6 +93,31 @@ class Relay {
   async close() {
     this.#unloaded.abort();
     await this.#child.close();
+  }
+
+  /** @param {SessionContext} event */
+  async #beforeModel(event) {
+    const { sessionID } = event;
+    this.#host.keepSystem(event);
+    // A child that keeps failing must not hold up every step. The next call tells of it.
+    const fresh = this.#child.running && (await this.#request("brief", sessionID, {}).catch(() => undefined));
+    const toast = fresh && this.#briefings.update(sessionID, fresh);
+    if (toast) void this.#host.announce?.({ sessionID, toast }).catch(() => {});
+    this.#brief(event);
+  }
+
+  /** @param {SessionContext} event */
+  async #beforeCompaction(event) {
+    this.#brief(event);
+    this.#briefings.forget(event.sessionID);
+    // Should this fail, the compaction must still go ahead.
+    await this.#request("compacting", event.sessionID, {}).catch(() => {});
+  }
+
+  /** @param {SessionContext} event */
+  #brief({ sessionID, system }) {
+    const text = this.#briefings.text(sessionID);
+    if (text) system.push({ type: "text", text, metadata: { [OUR_PART]: true } });
   }
 
   /** @param {ToolEvent} event */
@@ -122,16 +151,17 @@ class Relay {
     try {
       const { clear, force } = await this.#request("screen", call.sessionID, {}, call);
       if (clear) call.cleared = spawn.command;
-      if (force) spawn.command = FORCE_VERDICT + spawn.command;
+      if (force) spawn.command = forceVerdict(spawn.shell) + spawn.command;
     } catch (error) {
       call.failure = error;
-      spawn.command = FORCE_VERDICT + spawn.command;
+      spawn.command = forceVerdict(spawn.shell) + spawn.command;
     }
   }
 
   /** @param {PermissionEvaluation} event */
   async #evaluate(event) {
-    const call = event.source && this.#calls.get(callKey(event.sessionID, event.source));
+    const key = event.source && callKey(event.sessionID, event.source);
+    const call = key ? this.#calls.get(key) : undefined;
     // A clearance is good only at once: any later request of the call may have waited on a prompt.
     const cleared = call?.spawn && call.cleared === call.spawn.command;
     if (call) call.cleared = undefined;
@@ -143,9 +173,8 @@ class Relay {
       if (!["allow", "ask", "deny"].includes(effect)) throw new Error("the answer holds no verdict");
       event.effect = effect;
       if (message) event.message = message;
-      if (call && granted) call.granted = true;
-      if (effect === "deny" && message && event.source)
-        setBounded(this.#denials, callKey(event.sessionID, event.source), message, MAX_CALLS);
+      if (key && granted) setBounded(this.#granted, key, true, MAX_CALLS);
+      if (key && effect === "deny" && message) setBounded(this.#denials, key, message, MAX_CALLS);
     } catch (error) {
       const guarded = event.action === "shell" || event.action === "edit" || isMCP(event) || this.#reviewing || mayReview();
       if (!guarded || event.effect === "deny") return;
@@ -189,9 +218,9 @@ class Relay {
     const call = this.#calls.take(key);
     this.#edits.delete(key);
     this.#denials.delete(key);
+    const granted = this.#granted.delete(key);
     // A failure here must not cost the agent the command's output.
-    if (call?.granted)
-      await this.#request("finish", sessionID, { source: { messageID, id }, outcome: result?.metadata }, call).catch(() => {});
+    if (granted) await this.#request("finish", sessionID, { source: { messageID, id }, outcome: result?.metadata }, call).catch(() => {});
   }
 
   async #forwardEvents() {

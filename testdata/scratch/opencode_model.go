@@ -39,6 +39,7 @@ type Model struct {
 	mu       sync.Mutex
 	scripts  [][][]Call
 	variants []string
+	system   string
 	outages  int
 	// summary is the reply to a compaction that is yet to come, and full says that it is due.
 	summary  string
@@ -115,6 +116,13 @@ func (m *Model) Variants() []string {
 	return slices.Clone(m.variants)
 }
 
+// System returns the system prompt that an agent was last given.
+func (m *Model) System() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.system
+}
+
 type chatMessage struct {
 	Role    string
 	Content any
@@ -134,6 +142,9 @@ func (m *Model) chat(w http.ResponseWriter, r *http.Request) {
 	generate, calls := m.generate, m.nextCalls(request.Messages)
 	if request.Variant != "" {
 		m.variants = append(m.variants, request.Variant)
+	}
+	if request.Tools != nil {
+		m.system = fmt.Sprint(slices.DeleteFunc(slices.Clone(request.Messages), func(message chatMessage) bool { return message.Role != "system" }))
 	}
 	tokens, text := 1, "done"
 	switch {
