@@ -84,12 +84,22 @@ func (a Adviser) forgeStep(r judge.Ruling) string {
 		return "merge once the forge's checks and reviews have passed, without bypassing them"
 	case r.Name == policy.Unguard:
 		return "ask the user to make this change on the forge"
+	case r.Unknown != "" && r.Why == forge.Unnamed:
+		return "name the pull request by its number, with the forge's CLI or REST API, so that its branches can be looked up"
+	case r.Unknown != "" && r.Why == forge.NoBranch:
+		return "name the branch in the request, so that it is known"
 	case r.Name == "merge":
 		return "leave the pull request open, and ask the user to merge it"
-	case r.Name == "reset":
-		return "sync without --force"
+	case r.Name == "reset", r.Target == forge.ForcedSync:
+		return "run it without --force"
 	case r.Name != "push" || r.Tag != "":
 		return ""
+	case r.Unknown != "" && r.Why == "":
+		return makeKnown(r.Operation)
+	case r.Unknown != "":
+		return "name the branch itself, not the pull request's number, so that the forge need not be asked"
+	case r.Remote != "" && slices.Contains(r.Forms, "unleased") && a.allows(without(r.Operation, "unleased")):
+		return "force it with a lease: git push --force-with-lease " + message.Quote(r.Remote) + " COMMIT:" + message.Quote(r.Branch)
 	case slices.Contains(r.Forms, "delete"):
 		return "leave the branch in place, and ask the user to delete it"
 	}

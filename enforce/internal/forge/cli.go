@@ -31,6 +31,11 @@ func (r *run) command(s *service, args []string) proc.Status {
 	if s == &gitea {
 		args = withLongOptions(args)
 	}
+	if len(args) > 2 && args[0] == "repo" && args[1] == "clone" {
+		if parsed := parse("u|upstream-remote-name= g|group=", args[2:]); !parsed.Has("help", "group") && parsed.Operand(0) != "" {
+			return r.clone(repository{service: s}.withName(parsed.Operand(0)), parsed.Operands[1:])
+		}
+	}
 	r.Touch()
 	status := proc.Either
 	for _, c := range r.commandChanges(s, args) {
@@ -42,6 +47,12 @@ func (r *run) command(s *service, args []string) proc.Status {
 		r.Print(unknown.Text)
 	}
 	return status
+}
+
+// clone runs git as the CLI does, so that what follows is judged in the new checkout.
+func (r *run) clone(source repository, gitArgs []string) proc.Status {
+	url := "https://" + cmp.Or(source.host, source.service.home, unknown.Text) + "/" + source.path
+	return r.Exec(append([]string{"git", "clone", url}, gitArgs...)...)
 }
 
 func (r *run) commandChanges(s *service, args []string) []change {

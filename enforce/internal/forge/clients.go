@@ -24,8 +24,6 @@ func client(name string) func(args []string, read reader) []request {
 		return wget
 	case "http", "https", "xh", "xhs":
 		return httpie
-	case "invoke-restmethod", "irm", "invoke-webrequest", "iwr":
-		return invokeWeb
 	}
 	return nil
 }
@@ -154,37 +152,4 @@ func httpie(args []string, read reader) []request {
 		address = "localhost" + address
 	}
 	return []request{{cmp.Or(method, "GET"), withQuery(address, query), body}}
-}
-
-// invokeWeb reads PowerShell's Invoke-RestMethod and Invoke-WebRequest, whose parameters may be cut short and have any case.
-func invokeWeb(args []string, read reader) []request {
-	r := request{method: "GET"}
-	for i := 0; i < len(args); i++ {
-		name, value, attached := strings.Cut(args[i], ":")
-		name, isParameter := strings.CutPrefix(strings.ToLower(name), "-")
-		if !isParameter {
-			r.url = cmp.Or(r.url, args[i])
-			continue
-		}
-		if value == "" && (attached || !isWebSwitch(name)) && i+1 < len(args) {
-			i++
-			value = args[i]
-		}
-		switch is := func(parameter string) bool { return strings.HasPrefix(parameter, name) }; {
-		case is("uri"):
-			r.url = value
-		case is("method"), is("custommethod"):
-			r.method = strings.ToUpper(value)
-		case is("body"), is("form"):
-			r.body = parseBody(value)
-		case is("infile"):
-			r.body = parseBody(read(value))
-		}
-	}
-	return []request{r}
-}
-
-func isWebSwitch(name string) bool {
-	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	return slices.ContainsFunc([]string{"useb", "used", "skip", "allow", "disable", "preserve", "follow", "passt", "resume", "nop", "verb", "deb"}, starts)
 }

@@ -77,7 +77,7 @@ func TestTheRemoteDecidesWhichRulesApply(t *testing.T) {
 	box := scratch.New(t)
 	newClone(box, "git@github.com:acme/app.git", `{"default": {"allow": ["*"]}, "branches": {"main": {"allow": []}},
 		"exceptions": [{"when": {"remote": "github.com/me/**"}, "allow": ["push"]}, {"when": {"tag": "v*"}, "deny": ["push:delete"]}]}`)
-	expect(box, "gh api repos/acme/app/merges -f base=main", enforce.Deny, "push")
+	expect(box, "gh api repos/acme/app/merges -f base=main", enforce.Deny, "gh push")
 	expect(box, "gh api repos/other/app/merges -f base=main", enforce.Deny)
 	expect(box, "gh api repos/me/app/merges -f base=main", enforce.Allow)
 	expect(box, "gh release delete v1 --cleanup-tag", enforce.Deny)
@@ -88,18 +88,25 @@ func TestTheRemoteDecidesWhichRulesApply(t *testing.T) {
 func TestNextSteps(t *testing.T) {
 	t.Parallel()
 	box := scratch.New(t)
-	newClone(box, "git@github.com:acme/app.git", `{"default": {"allow": []}, "branches": {"fix/*": {"allow": ["push"]}}}`)
+	newClone(box, "git@github.com:acme/app.git", `{"default": {"allow": []}, 
+		"branches": {"fix/*": {"allow": ["push", "merge:pr"], "ask": ["push:unleased"]}}}`)
 	box.Must("app", "git remote add lab https://gitlab.com/acme/group/app; git remote add own https://git.example.com/acme/own")
 	box.Setenv("PATH", "")
 	for line, step := range map[string]string{
-		"gh api repos/acme/app/merges -f base=main":                      "gh pr create --repo acme/app --base main --head fix/NAME",
-		"gh api repos/acme/own/merges -f base=main":                      "gh pr create --repo git.example.com/acme/own --base main",
-		"glab api projects/:id/repository/commits -f branch=main":        "glab mr create --repo acme/group/app --target-branch main",
-		"curl https://api.github.com/repos/acme/app/merges -d base=main": "new branch fix/NAME, and open a pull request into main",
-		"gh api -X DELETE repos/acme/app/git/refs/heads/main":            "leave the branch in place",
-		"gh pr merge 7":                                            "leave the pull request open",
-		"gh pr merge 7 --admin --disable-auto":                     "without bypassing them",
-		"gh api -X DELETE repos/acme/app/branches/main/protection": "ask the user to make this change",
+		"gh api repos/acme/app/merges -f base=main":                         "gh pr create --repo acme/app --base main --head fix/NAME",
+		"gh api repos/acme/own/merges -f base=main":                         "gh pr create --repo git.example.com/acme/own --base main",
+		"glab api projects/:id/repository/commits -f branch=main":           "glab mr create --repo acme/group/app --target-branch main",
+		"curl https://api.github.com/repos/acme/app/merges -d base=main":    "new branch fix/NAME, and open a pull request into main",
+		"gh api -X DELETE repos/acme/app/git/refs/heads/main":               "leave the branch in place",
+		"gh api -X PATCH repos/acme/app/git/refs/heads/fix/a -F force=true": "git push --force-with-lease origin COMMIT:fix/a",
+		"gh api repos/acme/app/merges -f base=$(some-tool)":                 "write the name out",
+		"gh api -X PUT repos/acme/own/contents/a":                           "name the branch in the request",
+		"gh repo sync acme/app --force":                                     "without --force",
+		"gh pr update-branch 7":                                             "name the branch itself",
+		"gh pr merge $(some-tool)":                                          "by its number",
+		"gh pr merge 7":                                                     "leave the pull request open",
+		"gh pr merge 7 --admin --disable-auto":                              "without bypassing them",
+		"gh api -X DELETE repos/acme/app/branches/main/protection":          "ask the user to make this change",
 	} {
 		if _, got, _ := strings.Cut(guard(box).Command(line).Message, "Next: "); !strings.Contains(got, step) {
 			t.Errorf("%s: the next step is %q, want %q", line, got, step)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/enforce/internal/forge"
 	"github.com/branch-guard/branch-guard/testdata/scratch"
 )
 
@@ -15,8 +16,8 @@ func TestRealGitea(t *testing.T) {
 	t.Parallel()
 	box := scratch.New(t)
 	scratch.Need(t, "curl", "wget")
-	server := box.Gitea()
 	box.NeedForgeTools("xh")
+	server := box.Gitea()
 	newClone(box, server.Repo("app"), intoDevOnly)
 	box.Setenv("API", server.URL+"/api/v1/repos/me/app")
 	box.Setenv("AUTH", "Authorization:token "+server.Token)
@@ -26,6 +27,8 @@ func TestRealGitea(t *testing.T) {
 	for i, base := range []string{"dev", "main", "main"} {
 		server.API(http.MethodPost, "repos/me/app/pulls", fmt.Sprintf(`{"title": "x", "head": "topic%d", "base": %q}`, i+1, base))
 	}
+
+	forge.CheckGiteaRoutes(t, box.Must(".", "curl -fsS "+server.URL+"/swagger.v1.json"))
 
 	// The next step of a denial works.
 	_, step, _ := strings.Cut(guard(box).Command("tea api -X POST repos/me/app/contents/a -f branch=main").Message, "pull request: ")

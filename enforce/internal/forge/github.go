@@ -8,6 +8,8 @@ const (
 	wholeRepo     = "the forge's repository, which it deletes"
 	// Bypass is the Target of a merge that goes past the forge's rules.
 	Bypass = "the forge's rules for merging, which it bypasses"
+	// ForcedSync is the Target of a sync that is forced.
+	ForcedSync = "a fork's branch, which loses the commits that its parent lacks"
 )
 
 var github = service{
@@ -41,6 +43,7 @@ var github = service{
 	},
 	mutations: []rule{
 		{on: "createCommitOnBranch", does: pushes, of: "heads/{branchName|?}", in: "{repositoryNameWithOwner}"},
+		{on: "createLinkedBranch", does: creates, of: "heads/{name}", when: "name"},
 		{on: "createRef", does: creates, of: "{name|?}"},
 		{on: "updateRef", does: pushes, of: "heads/{?}", when: "!force"},
 		{on: "updateRef", does: forces, of: "heads/{?}", when: "force"},
@@ -87,7 +90,8 @@ var github = service{
 		}},
 		{"pr checkout|co", "b|branch= worktree= detach f|force", []rule{
 			{does: resets, of: "heads/{branch}", when: "branch force"},
-			{does: checksOut, of: "heads/{branch|?}", when: "!detach !worktree"},
+			{does: checksOut, of: "heads/{branch}", when: "branch !detach !worktree"},
+			{does: checksOutHead, of: "{1|?}", when: "!branch !detach !worktree"},
 			{does: detaches, when: "detach !worktree"},
 		}},
 		{"issue develop", "b|base= branch-repo= n|name= worktree= c|checkout l|list", []rule{
@@ -97,7 +101,7 @@ var github = service{
 		}},
 		{"repo sync", "b|branch= s|source= force", []rule{
 			{does: syncs, of: "heads/{branch}", in: "{1}", when: "!force"},
-			{does: forces, of: "heads/{branch}", in: "{1}", when: "force 1"},
+			{does: forces, of: "heads/{branch}", in: "{1}", what: ForcedSync, when: "force 1"},
 			{does: resets, of: "heads/{branch}", when: "force !1"},
 		}},
 		{"repo edit", "default-branch= d|description= h|homepage= add-topic= remove-topic= visibility= squash-merge-commit-message=", []rule{
@@ -106,6 +110,9 @@ var github = service{
 		{"repo delete", "", []rule{{does: unguards, in: "{1}", what: wholeRepo}}},
 		{"release create|new", "n|notes= F|notes-file= notes-start-tag= target= t|title= discussion-category= d|draft verify-tag", []rule{
 			{does: releases, of: "tags/{1|?}", when: "!draft !verify-tag"},
+		}},
+		{"release edit", "n|notes= F|notes-file= tag= target= t|title= discussion-category= draft? verify-tag", []rule{
+			{does: releases, of: "tags/{tag|1|?}", when: "draft=false !verify-tag"},
 		}},
 		{"release delete", "cleanup-tag", []rule{{does: deletes, of: "tags/{1}", when: "cleanup-tag"}}},
 	},

@@ -64,7 +64,10 @@ var gitlab = service{
 			{does: retargets, of: "{1}", base: "{target-branch}", when: "target-branch"},
 		}},
 		{"mr rebase", "", []rule{{does: rebasesHead, of: "{1}"}}},
-		{"mr checkout", "b|branch= u|set-upstream-to=", []rule{{does: checksOut, of: "heads/{branch|?}"}}},
+		{"mr checkout", "b|branch= u|set-upstream-to=", []rule{
+			{does: checksOut, of: "heads/{branch}", when: "branch"},
+			{does: checksOutHead, of: "{1}", when: "!branch"},
+		}},
 		{"repo|project update", "defaultBranch= d|description=", []rule{{does: unguards, in: "{1}", what: defaultBranch, when: "defaultBranch"}}},
 		{"repo|project delete", "", []rule{{does: unguards, in: "{1}", what: wholeRepo}}},
 		{"release create", "a|assets-links= m|milestone= n|name= N|notes= F|notes-file= package-name= r|ref= D|released-at= T|tag-message=", []rule{

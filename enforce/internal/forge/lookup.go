@@ -22,7 +22,7 @@ import (
 )
 
 // lookupTime is for all the lookups of one request together.
-const lookupTime = 4 * time.Second
+var lookupTime = 4 * time.Second
 
 // quiet keeps a CLI from prompting, colouring, choosing another repository, or calling anywhere but the forge.
 var quiet = []string{
@@ -63,6 +63,8 @@ func (l *Lookup) Needed(findings []judge.Finding) bool {
 
 const notAsked = "the forge was not asked about the pull request"
 
+var errAbsent = errors.New("the branch has no open one")
+
 func (l *Lookup) pull(target repository, selector string) pull {
 	if l.answers == nil {
 		l.wanted = true
@@ -74,6 +76,7 @@ func (l *Lookup) pull(target repository, selector string) pull {
 		var err error
 		if found, err = l.ask(target.service, q); err != nil {
 			found = pull{base: unknown.Text, head: unknown.Text, why: "the pull request could not be looked up: " + err.Error()}
+			found.absent = errors.Is(err, errAbsent)
 		}
 		l.answers[q] = found
 	}
@@ -144,6 +147,8 @@ func (l *Lookup) run(cli string, args []string) ([]byte, error) {
 		return output, nil
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("%s timed out after %v", cli, lookupTime)
+	case exited && bytes.HasPrefix(exit.Stderr, []byte("no pull requests found for branch")):
+		return nil, errAbsent
 	case exited && len(bytes.TrimSpace(exit.Stderr)) > 0:
 		return nil, fmt.Errorf("%s said: %.200s", cli, strings.Join(strings.Fields(string(exit.Stderr)), " "))
 	}
@@ -169,12 +174,16 @@ type reply struct {
 }
 
 func parsePull(cli string, output []byte) (pull, error) {
-	if !bytes.HasPrefix(bytes.TrimSpace(output), []byte("[")) {
+	isList := bytes.HasPrefix(bytes.TrimSpace(output), []byte("["))
+	if !isList {
 		output = slices.Concat([]byte("["), output, []byte("]"))
 	}
 	var replies []reply
 	if json.Unmarshal(output, &replies) != nil {
 		return pull{}, fmt.Errorf("%s did not answer in JSON", cli)
+	}
+	if len(replies) == 0 && isList {
+		return pull{}, errAbsent
 	}
 	if len(replies) != 1 {
 		return pull{}, fmt.Errorf("%s found %d of them", cli, len(replies))

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/enforce/internal/forge"
 	"github.com/branch-guard/branch-guard/testdata/scratch"
 )
 
@@ -17,13 +18,18 @@ import (
 func gitHubPulls(w http.ResponseWriter, r *http.Request) {
 	var request struct {
 		Variables struct {
-			Number int `json:"pr_number"`
+			Number      int `json:"pr_number"`
+			HeadRefName string
 		}
 	}
 	_ = json.NewDecoder(r.Body).Decode(&request)
 	const pull = `{"id": "X", "number": 1, "state": "OPEN", "headRefName": %q, "baseRefName": %q, "isCrossRepository": %t}`
 	switch number := request.Variables.Number; number {
 	case 0:
+		if request.Variables.HeadRefName != "feat" {
+			fmt.Fprint(w, `{"data": {"repository": {"pullRequests": {"nodes": []}}}}`)
+			return
+		}
 		fmt.Fprintf(w, `{"data": {"repository": {"pullRequests": {"nodes": [`+pull+`]}}}}`, "feat", "dev", false)
 	case 1, 2, 3, 4:
 		head, base := []string{"feat", "feat", "main", "main"}[number-1], []string{"dev", "main", "dev", "dev"}[number-1]
@@ -52,12 +58,18 @@ func TestLookupWithRealGh(t *testing.T) {
 		{"gh pr merge 3 -d", enforce.Deny, 1, "delete"},
 		{"gh pr merge 4 -d", enforce.Allow, 1, ""},
 		{"gh pr update-branch 3", enforce.Deny, 1, "main"},
+		{"gh pr checkout 1 && git commit", enforce.Allow, 1, ""},
+		{"gh pr checkout 3 && git commit", enforce.Deny, 1, "main"},
+		{"gh pr checkout 4 && git commit", enforce.Allow, 1, ""},
+		{"git switch side && gh pr merge", enforce.Ask, 1, "no open one"},
+		{"gh pr create -H side -B dev; gh pr merge side", enforce.Allow, 1, ""},
+		{"gh pr create -H side -B main; gh pr merge side", enforce.Deny, 1, "main"},
 		{"gh pr merge 9", enforce.Ask, 1, "Could not resolve"},
 		{"curl -X PUT https://api.github.com/repos/acme/app/pulls/2/merge", enforce.Deny, 1, "main"},
 		{"gh api -X PATCH repos/acme/app/pulls/1 -f base=main; gh pr merge 1", enforce.Ask, 0, "an earlier command"},
 
 		// The answer does not depend on the forge.
-		{"gh pr view 2; gh pr comment 2 -b merge; gh pr create -f; gh api repos/acme/app/pulls/2/merge", enforce.Allow, 0, ""},
+		{"gh pr view 2; gh pr comment 2 -b merge; gh pr create -f; gh pr checkout 2; gh api repos/acme/app/pulls/2/merge", enforce.Allow, 0, ""},
 		{"gh pr create -B dev && gh pr merge -d", enforce.Allow, 0, ""},
 		{"gh pr merge 1; git push origin main", enforce.Deny, 0, ""},
 
@@ -76,11 +88,7 @@ func TestLookupWithRealGh(t *testing.T) {
 			t.Errorf("%s: %d requests, want %d", row.line, made, row.lookups)
 		}
 	}
-	for _, request := range mock.Requests() {
-		if request.Host != "api.github.com" || !strings.HasPrefix(request.Body, `{"query":"query `) && !strings.Contains(request.Body, `query Pull`) {
-			t.Errorf("not a query to GitHub: %+v", request)
-		}
-	}
+	expectValidQueries(box, mock.Requests())
 	merge := enforce.ToolCall{Name: "merge_pull_request", Input: []byte(`{"owner": "acme", "repo": "app", "pullNumber": 2}`)}
 	if got := guard(box).Decide(enforce.Request{Tool: &merge}); got.Effect != enforce.Deny {
 		t.Errorf("an MCP merge into main: %s %s", got.Effect, got.Message)
@@ -100,6 +108,29 @@ func TestLookupWithRealGh(t *testing.T) {
 	box.Write("app/"+enforce.PolicyFileName, intoDevOnly)
 	box.Setenv("GH_TOKEN", "")
 	expect(box, "gh pr merge 1", enforce.Ask, "gh auth login")
+}
+
+// validator prints what is wrong with each query in a file, by GitHub's published schema.
+const validator = `
+	const { validate } = await import(process.argv[1] + "/@octokit/graphql-schema/index.js");
+	const { readFileSync } = await import("node:fs");
+	for (const body of new Set(readFileSync("../queries", "utf8").split("\0"))) {
+		const { query } = JSON.parse(body);
+		if (!/^\s*query /.test(query) || validate(query).length) console.log(query, validate(query));
+	}`
+
+func expectValidQueries(box *scratch.Box, requests []scratch.Request) {
+	var bodies []string
+	for _, request := range requests {
+		if request.Host != "api.github.com" || request.Path != "/graphql" {
+			box.T.Errorf("not a query to GitHub: %+v", request)
+		}
+		bodies = append(bodies, request.Body)
+	}
+	box.Write("queries", strings.Join(bodies, "\x00"))
+	if result := box.Run("app", "node", "--input-type=module", "-e", validator, forge.GraphQLSchema(box.T)); result.Code != 0 || result.Stdout != "" {
+		box.T.Errorf("not valid, or no mere query: %s", result.Output())
+	}
 }
 
 func TestLookupWithRealGlab(t *testing.T) {
@@ -135,14 +166,16 @@ func TestLookupWithRealGlab(t *testing.T) {
 func TestALookupThatFailsSaysWhy(t *testing.T) {
 	for phrase, script := range map[string]string{
 		"not on the guard's PATH": "",
-		"timed out":               "/bin/sleep 6",
+		"timed out":               "exec /bin/sleep 60",
 		"error connecting":        "echo error connecting to api.github.com >&2; exit 1",
 		"exit status 2":           "exit 2",
 		"did not answer in JSON":  "echo '<html>'",
 		"named no base":           `echo '{"baseRefName": ""}'`,
 	} {
 		t.Run(phrase, func(t *testing.T) {
-			t.Parallel()
+			if phrase == "timed out" {
+				forge.Hurry(t)
+			}
 			box := scratch.New(t)
 			newClone(box, "https://github.com/acme/app", intoDevOnly)
 			if script != "" {

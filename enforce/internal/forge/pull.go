@@ -8,6 +8,9 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
+// Unnamed is the Why of an operation whose pull request cannot be told from the line.
+const Unnamed = "the command does not show the pull request's number or branch"
+
 // pull is what is known of a pull request.
 type pull struct {
 	base, head string
@@ -15,6 +18,8 @@ type pull struct {
 	// why says why a part is unknown, and pending that the forge could tell but has not been asked.
 	why     string
 	pending bool
+	// absent says that the branch has no pull request at present.
+	absent bool
 }
 
 const (
@@ -23,12 +28,15 @@ const (
 	// factBases has a line for each base that the line has set, and factChanged says that any other may differ from the forge's.
 	factBases   = "pull request bases"
 	factChanged = "pull request changed"
+	// factTried starts the key of the base that the line has tried to open a pull request into.
+	factTried = "pull request tried "
 )
 
 // open notes a new pull request. Scripts keep the URL that is printed and merge by it, so that tells the branches too.
 func (r *run) open(target repository, head, base string) {
 	r.Print("https://" + target.host + "/" + target.path + "/pull/" + newPull + strings.ReplaceAll(head+"^"+base, "/", "~") + "\n")
 	r.printed = true
+	r.SetFact(factTried+baseKey(target, head), base)
 	r.MayEnd(proc.Failure)
 	r.remember(target, head, base)
 }
@@ -69,17 +77,27 @@ func (r *run) pull(target repository, name string) pull {
 	case base != "" && !isNumber(head):
 		found.why = "the pull request is opened without a base, and no remote's HEAD tells the default branch"
 	case unknown.In(head):
-		found.why = "the command does not show the pull request's number or branch"
+		found.why = Unnamed
 	case base == "" && r.Fact(factChanged) != "", bases == unknown.Text && !isNumber(head):
 		found.why = "an earlier command may change the pull request's base"
 	default:
 		found = r.lookup.pull(target, r.selector(target, name, head))
 	}
+	if found.absent {
+		// If opening it has failed there is nothing to merge, so only the base that was asked for counts.
+		base = cmp.Or(base, r.Fact(factTried+baseKey(target, head)))
+	}
 	found.base = cmp.Or(base, found.base)
 	if !isNumber(head) {
-		found.head = head
+		found.head, found.fromFork = head, found.fromFork || isOthers(name, target)
 	}
 	return found
+}
+
+// isOthers reports whether OWNER:BRANCH names a branch outside the repository.
+func isOthers(name string, target repository) bool {
+	owner, _, hasOwner := strings.Cut(name, ":")
+	return hasOwner && target.known() && !unknown.In(owner) && !strings.HasPrefix(strings.ToLower(target.path), strings.ToLower(owner)+"/")
 }
 
 // selector names a pull request to the forge. The current branch's is found the way that the CLIs find it.

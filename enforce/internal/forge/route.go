@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -130,9 +131,10 @@ func changesAt(r request) []change {
 func (s *service) changes(host, route string, r request) []change {
 	route, _, _ = strings.Cut(route, "#")
 	route, queryText, _ := strings.Cut(route, "?")
-	segments := strings.FieldsFunc(unknown.OneWord(route), func(r rune) bool { return r == '/' })
+	segments := strings.Split(strings.Trim(unknown.OneWord(route), "/"), "/")
 	for i := range segments {
-		segments[i] = unescape(segments[i])
+		// A gap is left by a variable that the shell may have, although we do not.
+		segments[i] = cmp.Or(unescape(segments[i]), unknown.Text)
 	}
 	if slices.Equal(segments, []string{"graphql"}) {
 		return s.mutated(host, r.body)
@@ -166,7 +168,7 @@ func (s *service) pathLengths(segments []string) []int {
 	case segments[0] == "repositories" && s == &github, segments[0] == s.repositories && s.nested:
 		return []int{1}
 	case segments[0] != s.repositories:
-	case unknown.In(segments[1]) && len(segments) > 3:
+	case unknown.In(segments[1]) && (len(segments) > 3 || len(segments) == 3 && unknown.In(segments[2])):
 		// One variable often holds both the owner and the name.
 		return []int{1, 2}
 	case unknown.In(segments[1]):

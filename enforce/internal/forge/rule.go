@@ -54,7 +54,7 @@ type rule struct {
 	base string
 	// in is the repository, where a command names it in its own way.
 	in string
-	// what names the setting that an unguard changes.
+	// what names the setting that an unguard changes, or what else is at stake.
 	what string
 	// when lists conditions: "name" is given and not false, "name=value" has that value, and ! is the opposite.
 	when string
@@ -86,6 +86,7 @@ const (
 
 	// These act on the checkout.
 	checksOut
+	checksOutHead
 	detaches
 	resets
 	leavesForBase

@@ -13,6 +13,9 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
+// NoBranch is the Why of a write to a default branch that is not known.
+const NoBranch = "the request names none, and no remote's HEAD tells the default branch"
+
 // run is one run of a forge's CLI or of an HTTP client, in one possible state of the line.
 type run struct {
 	proc.Process
@@ -97,7 +100,7 @@ func (r *run) follow(c change) (succeeds bool) {
 func (r *run) onRef(c change, target repository) {
 	kind, name, _ := strings.Cut(strings.TrimPrefix(c.of, "refs/"), "/")
 	switch {
-	case unknown.In(kind):
+	case unknown.In(kind), c.of == "heads":
 		kind, name = "heads", unknown.Text
 	case kind == "heads" && name == "":
 		name = r.defaultBranch(target)
@@ -107,7 +110,7 @@ func (r *run) onRef(c change, target repository) {
 		// As with git, what is not a branch is judged on the checked-out one. A release has nothing to do with the checkout.
 		branch = when(c.does != releases, r.checkout().Branch())
 	} else if c.of == "heads/" && unknown.In(name) {
-		why = "the request names none, and no remote's HEAD tells the default branch"
+		why = NoBranch
 	}
 	switch c.does {
 	case syncs:
@@ -119,7 +122,8 @@ func (r *run) onRef(c change, target repository) {
 	default:
 		if c.does != releases || unknown.In(name) || r.checkout().Has(repo.Tags+name) != proc.Success {
 			forms := append(pushForms(c.does, kind == "tags"), when(kind == "tags", "tags"))
-			r.record(target, branch, why, "push", forms...).Tag = when(kind == "tags", name)
+			added := r.record(target, branch, why, "push", forms...)
+			added.Tag, added.Target = when(kind == "tags", name), c.what
 		}
 	}
 }
@@ -155,6 +159,11 @@ func (r *run) onPull(c change, target repository, name string) (succeeds bool) {
 	case merges:
 		found := r.pull(target, name)
 		r.record(target, found.base, found.why, "merge", "pr")
+	case checksOutHead:
+		r.MayEnd(proc.Failure)
+		r.lookup.switched = true
+		r.checkout().Switch(r.localName(target, r.pull(target, name)))
+		return true
 	case leavesForBase:
 		found := r.pull(target, name)
 		r.leave(found.head, found.base)
@@ -179,6 +188,14 @@ func (r *run) onHead(does action, target repository, found pull) {
 		target = repository{address: target.host + "/" + unknown.Text, foreign: true}
 	}
 	r.record(target, cmp.Or(found.head, unknown.Text), found.why, "push", when(deletion, "delete"), when(does == rebasesHead, "force"))
+}
+
+// localName is the branch on which a pull request is checked out. gh puts a fork's owner before the name of the default branch.
+func (r *run) localName(target repository, found pull) string {
+	if found.fromFork && target.service == &github && found.head == r.defaultBranch(target) {
+		return unknown.Text + "/" + found.head
+	}
+	return cmp.Or(found.head, unknown.Text)
 }
 
 // leave moves the checkout off a pull request's branch, which is about to be deleted.

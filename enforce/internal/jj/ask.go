@@ -18,7 +18,7 @@ import (
 // This file asks jj what git's files do not show.
 
 // askTime is for all the questions of one request together.
-const askTime = 3 * time.Second
+var askTime = 3 * time.Second
 
 // Asker runs the jj on the guard's own PATH, for one request. It only lists settings and bookmarks.
 type Asker struct {

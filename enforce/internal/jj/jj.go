@@ -61,7 +61,7 @@ func Program(p proc.Process, git *gitop.Predictor, asker *Asker) proc.Status {
 	case command == "", wordlist.Has(readers, command):
 	case command == "git" && action == "push":
 		r.push()
-	case wordlist.Has("bookmark b", command) && action != "":
+	case wordlist.Has("bookmark b branch", command) && action != "":
 		r.bookmark(action, r.args.Operands[2:])
 	default:
 		r.edit(command)

@@ -29,8 +29,10 @@ var tools = []tool{
 	{"delete_file", "gh api -XDELETE " + repository + "/contents/file -fbranch={branch?}"},
 	{"push_files", "gh api -XPUT " + repository + "/contents/file -fbranch={branch?}"},
 	{"create_branch", "gh api -XPOST " + repository + "/git/refs -fref=refs/heads/{branch}"},
+	{"delete_branch", "gh api -XDELETE " + repository + "/git/refs/heads/{branch}"},
 	{"merge_pull_request", "gh api -XPUT " + repository + "/pulls/{pullNumber}/merge"},
 	{"update_pull_request_branch", "gh api -XPUT " + repository + "/pulls/{pullNumber}/update-branch"},
+	{"create_repository_ruleset", "gh api -XPOST orgs/{org}/rulesets"},
 	{"delete_repository", "gh api -XDELETE " + repository},
 }
 

@@ -31,7 +31,7 @@ func TestTools(t *testing.T) {
 		{"git_commit", `{"repo_path": "../trunk"}`, "deny", "git_checkout, each with branch_name NAME"},
 		{"git_status", `{"repo_path": "../trunk"}`, "allow", ""},
 
-		{"mcp__hub__create_or_update_file", app + `"branch": "main"}`, "deny", "push"},
+		{"mcp__hub__create_or_update_file", app + `"branch": "main"}`, "deny", "create_or_update_file"},
 		{"push_files", app + `"branch": "main"}`, "deny", "create_pull_request with base main"},
 		{"hub_push_files", app + `"branch": "feat", "files": [{"path": "a"}]}`, "allow", ""},
 		{"push_files", app + `"branch": "refs/heads/main"}`, "deny", "main"},
@@ -41,6 +41,9 @@ func TestTools(t *testing.T) {
 		{"files_delete_file", `{"path": "a"}`, "allow", ""},
 		{"create_branch", app + `"branch": "new", "from_branch": "main"}`, "allow", ""},
 		{"create_branch", app + `"branch": "main"}`, "deny", "main"},
+		{"delete_branch", app + `"branch": "main"}`, "deny", "delete"},
+		{"delete_branch", app + `"branch": "feat/a"}`, "allow", ""},
+		{"create_repository_ruleset", app + `"level": "repository"}`, "ask", "protection"},
 		{"merge_pull_request", app + `"pullNumber": 7}`, "ask", "PATH"},
 		{"update_pull_request_branch", app + `"pullNumber": 7.0}`, "ask", "PATH"},
 		{"delete_repository", app + `"x": 1}`, "ask", "unguard"},
