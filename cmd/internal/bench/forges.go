@@ -7,6 +7,7 @@ func measureForges(l *lab) []row {
 	var rows []row
 	for _, write := range []struct{ name, line string }{
 		{"`gh api`", "gh api -X PUT repos/acme/app/contents/a.txt -f branch=feature -f message=x -f content=eA=="},
+		{"`gh api graphql`", `gh api graphql -f query='mutation { mergeBranch(input: {base: "feature", head: "main"}) { clientMutationId } }'`},
 		{"`curl`", `curl -sS -X PUT https://api.github.com/repos/acme/app/contents/a.txt -d '{"branch":"feature","message":"x","content":"eA=="}'`},
 	} {
 		process := interleave(l.rounds(200), l.check(dir, push), l.check(dir, write.line))
