@@ -3,8 +3,6 @@ package enforce_test
 import (
 	"encoding/json"
 	"go/version"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,16 +12,8 @@ import (
 
 // TestCommandTables is described in testdata/commands/README.md.
 func TestCommandTables(t *testing.T) {
-	files, _ := filepath.Glob(scratch.Project("testdata/commands/*.txt"))
-	if len(files) == 0 {
-		t.Fatal("no tables")
-	}
-	for _, file := range files {
-		content, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for group := range strings.SplitSeq(strings.TrimSpace(string(content)), "\n\n") {
+	for _, table := range []string{"git", "shell"} {
+		for group := range strings.SplitSeq(strings.TrimSpace(scratch.ReadProject(t, "testdata/commands/"+table+".txt")), "\n\n") {
 			lines := strings.Split(group, "\n")
 			t.Run(strings.TrimPrefix(lines[0], "# "), func(t *testing.T) {
 				t.Parallel()

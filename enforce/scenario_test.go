@@ -2,6 +2,7 @@ package enforce_test
 
 import (
 	"encoding/json"
+	"flag"
 	"regexp"
 	"strings"
 	"testing"
@@ -32,10 +33,11 @@ func expect(t *testing.T, label string, got enforce.Verdict, effect string, phra
 
 // TestScenarios runs groups of cases, each a directory, a command, an effect and phrases of the message.
 func TestScenarios(t *testing.T) {
-	for _, file := range []string{"base", "design", "forges", "unguard"} {
+	for _, file := range []string{"base", "design", "faults", "forges", "unguard", "workflows"} {
 		var groups []struct {
 			Name, Setup string
 			Policy      json.RawMessage
+			Flags       []string
 			Cases       [][]string
 		}
 		if err := json.Unmarshal([]byte(scratch.ReadProject(t, "testdata/corpus/scenarios-"+file+".json")), &groups); err != nil {
@@ -44,16 +46,37 @@ func TestScenarios(t *testing.T) {
 		for _, group := range groups {
 			t.Run(file+"/"+group.Name, func(t *testing.T) {
 				t.Parallel()
-				box, policy := scratch.New(t).Fixture(), string(group.Policy)
-				// A policy that is not plain JSON is given as a string.
-				_ = json.Unmarshal(group.Policy, &policy)
+				box := scratch.New(t).Fixture()
 				box.Must(".", group.Setup)
-				usePolicy(box, strings.ReplaceAll(policy, "$ROOT", box.Root))
+				if group.Policy != nil {
+					usePolicy(box, strings.ReplaceAll(scenarioPolicy(group.Policy), "$ROOT", box.Root))
+				}
 				for _, row := range group.Cases {
-					expect(t, row[1], guardIn(box, row[0]).Command(row[1]), row[2], row[3:]...)
+					guard := guardIn(box, row[0]).With(func(options *enforce.Options) { applyFlags(t, group.Flags, options) })
+					expect(t, row[1], guard.Command(row[1]), row[2], row[3:]...)
 				}
 			})
 		}
+	}
+}
+
+// scenarioPolicy reads a group's policy: plain JSON, any other text as a string, or the word starter.
+func scenarioPolicy(given json.RawMessage) string {
+	policy := string(given)
+	_ = json.Unmarshal(given, &policy)
+	if policy == "starter" {
+		return string(enforce.StarterPolicy("main", "schema.json"))
+	}
+	return policy
+}
+
+// applyFlags does what a group's flags would do to check.
+func applyFlags(t *testing.T, args []string, options *enforce.Options) {
+	flags := flag.NewFlagSet("check", flag.ContinueOnError)
+	flags.StringVar((*string)(&options.Actor), "as", "", "")
+	flags.StringVar(&options.Shell, "shell", "", "")
+	if err := flags.Parse(args); err != nil {
+		t.Fatal(err)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
 )
@@ -17,6 +19,10 @@ func (h *hook) recovery(found change) string {
 	state, remedy := h.aftermath(found.update)
 	if state == "" {
 		return ""
+	}
+	if h.command.typedIn() != "" && strings.HasPrefix(remedy, "git ") {
+		git := "git -C " + quote(h.checkout.Root) + " "
+		remedy = git + strings.NewReplacer("&& git ", "&& "+git, "$(git ", "$("+git).Replace(strings.TrimPrefix(remedy, "git "))
 	}
 	return fmt.Sprintf("%s. To recover, run:\n  %s", state, enforce.Printable(remedy))
 }
@@ -38,10 +44,11 @@ func (h *hook) aftermath(update refUpdate) (state, remedy string) {
 		return "The patch is staged but not committed", "git am --abort"
 	case h.inGitDir("MERGE_HEAD"):
 		return "The merge is left unfinished", "git merge --abort"
-	case git.is("cherry-pick", "revert") && h.inGitDir("sequencer"):
+	case git.is("cherry-pick", "revert") && slices.ContainsFunc([]string{"sequencer", "CHERRY_PICK_HEAD", "REVERT_HEAD"}, h.inGitDir):
 		return "The changes are staged but not committed", "git " + git.Name + " --abort"
 	case git.is("cherry-pick", "revert"):
-		return "The changes are staged but not committed", "git reset --merge"
+		// Git reset --merge does the same, but a policy that refused the commit is likely to refuse that too.
+		return "The changes are staged but not committed", `git read-tree -m -u "$(git write-tree)" HEAD`
 	case moving:
 		return h.aftermathOfMove(update)
 	}

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/branch-guard/branch-guard/enforce"
+
 	"github.com/branch-guard/branch-guard/testdata/scratch"
 )
 
@@ -85,15 +87,31 @@ func TestRefusedRenameLosesNothing(t *testing.T) {
 	}
 }
 
+func TestRecoveryWorksFromWhereGitWasRun(t *testing.T) {
+	t.Parallel()
+	s := guarded(t, scratch.ProtectMain)
+	before := s.Must("work", snapshot)
+	for _, command := range []string{"cherry-pick side", "revert --no-edit HEAD", "rebase --no-verify side"} {
+		_, advice, _ := strings.Cut(s.refused("cd .. && git -C work "+command), "To recover, run:\n")
+		advice, _, _ = strings.Cut(advice, "\n")
+		if s.Must(".", advice); s.Must("work", snapshot) != before {
+			t.Errorf("%s did not undo git %s", advice, command)
+		}
+	}
+}
+
 func checkRecovery(t *testing.T, s sandbox, c mishap) {
 	s.prepare(c.setup)
 	before := s.Must("work", snapshot)
-	output := s.refused(c.script, "Blocked: git ")
+	output := s.refused(c.script, "Blocked: ")
 	_, advice, advised := strings.Cut(output, "To recover, run:\n")
 	if c.timing != eitherWay && advised != (c.timing == late) {
 		t.Errorf("advice given: %v\n%s", advised, output)
 	}
 	advice, _, _ = strings.Cut(advice, "\n")
+	if verdict := s.guard().Command(advice); verdict.Effect != enforce.Allow && !strings.Contains(advice, "git stash pop") {
+		t.Errorf("an agent may not run %s\n%s", advice, verdict.Message)
+	}
 	s.Must("work", advice)
 	if after := s.Must("work", snapshot); after != before {
 		t.Errorf("%s\nbefore:\n%s\n\nafter:\n%s", output, before, after)

@@ -15,15 +15,17 @@ func measureLog(l *lab) []row {
 	lines := l.rounds(100_000)
 	l.write(path, strings.Repeat(logLine, lines))
 	defer l.write(path, "")
-	peak := func(args ...string) float64 {
-		// A child of this process would be charged with this one's peak too, so a small program has to start it.
-		output := l.run(".", append([]string{"sh", "-c", `env time -f %M "$@" 2>&1 >/dev/null`, "sh", l.binary, "log"}, args...)...)
-		kilobytes, err := strconv.ParseFloat(strings.TrimSpace(output), 64)
-		l.fail(err)
-		return kilobytes * 1024 / 1e6
-	}
 	return []row{
-		{fmt.Sprintf("`log -n 0` of %d lines: peak resident, over the limit", lines), peak("-n", "0"), limitMB, "MB", 1},
-		{"… with `--json`", peak("-n", "0", "--json"), limitMB, "MB", 1},
+		{fmt.Sprintf("`log -n 0` of %d lines: peak resident, over the limit", lines), l.peak(".", "log", "-n", "0"), limitMB, "MB", 1},
+		{"… with `--json`", l.peak(".", "log", "-n", "0", "--json"), limitMB, "MB", 1},
 	}
+}
+
+// peak returns the most megabytes that a run of the binary holds.
+func (l *lab) peak(dir string, args ...string) float64 {
+	// A child of this process would be charged with this one's peak too, so a small program has to start it.
+	output := l.run(dir, append([]string{"sh", "-c", `env time -f %M "$@" 2>&1 >/dev/null`, "sh", l.binary}, args...)...)
+	kilobytes, err := strconv.ParseFloat(strings.TrimSpace(output), 64)
+	l.fail(err)
+	return kilobytes * 1024 / 1e6
 }

@@ -26,6 +26,7 @@ var suites = []suite{
 	{"rebase", measureRebase},
 	{"fetch", measureFetch},
 	{"scale", measureScale},
+	{"push-all", measurePushAll},
 	{"exceptions", measureExceptions},
 	{"length", measureLength},
 	{"memory", measureMemory},

@@ -2,6 +2,7 @@ package gitop
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
@@ -18,8 +19,8 @@ func branch(c *call) proc.Status {
 		return c.inRepository()
 	case args.Has("delete-merged"):
 		c.here("branch", "delete")
-		c.movesByName(unknown.Text).Deletes = unknown.Text
-		c.loseTrack()
+		c.deletesByName(unknown.Text)
+		c.deleteRef(repo.Heads + unknown.Text)
 	case args.Has("delete", "D"):
 		return c.deleteBranches()
 	case args.Has("move", "M", "copy", "C"):
@@ -53,7 +54,7 @@ func (c *call) deleteBranches() proc.Status {
 			c.noteCopy("", repo.Remotes+name)
 			continue
 		}
-		c.movesByName(name).Deletes = name
+		c.deletesByName(name)
 		if c.hasBranch(name) == proc.Failure || !unknown.In(name) && name == current {
 			status = proc.Failure
 		} else {
@@ -61,6 +62,19 @@ func (c *call) deleteBranches() proc.Status {
 		}
 	}
 	return c.reads(status)
+}
+
+// deletesByName records the reset that git branch -d amounts to. An unknown name is a branch that exists and is not checked out.
+func (c *call) deletesByName(name string) {
+	var among []string
+	if unknown.In(name) {
+		current := c.head().branch
+		among = slices.DeleteFunc(append([]string{}, c.branches()...), func(branch string) bool {
+			return !unknown.In(branch) && (branch == current || !unknown.MayEqual(name, branch))
+		})
+	}
+	reset := c.movesByName(name)
+	reset.Deletes, reset.Among = name, among
 }
 
 func (c *call) renameBranch() proc.Status {

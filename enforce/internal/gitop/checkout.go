@@ -43,6 +43,10 @@ const (
 	factCopy      = "copy"
 	factStart     = "start"
 	factLostTrack = "lost track"
+	// factCommits has a character for each commit made on a branch, up to maxCounted.
+	factCommits = "commits"
+	// factMergeBase holds the two revisions whose merge base is the only id that the line has printed.
+	factMergeBase = "merge base"
 	// factNewRefs and factWorktrees list what the line has added to a repository, one to a line.
 	factNewRefs   = "new refs"
 	factWorktrees = "worktrees"

@@ -60,8 +60,8 @@ var commands = map[string]command{
 	"switch":   {"c|create= C|force-create= discard-changes" + switchOptions, nil, switchBranch},
 	"bisect":   {"+", nil, bisect},
 
-	"merge": {"s|strategy= m|message= F|file= into-name= log? quit continue abort no-commit squash ff-only" + strategyOptions, nil, merge},
-	"pull":  {"r|rebase? s|strategy= j|jobs? log? ff-only" + strategyOptions + transferOptions, dryRun, pull},
+	"merge": {"s|strategy= m|message= F|file= into-name= log? quit continue abort no-commit squash ff ff-only" + strategyOptions, nil, merge},
+	"pull":  {"r|rebase? s|strategy= j|jobs? log? ff ff-only" + strategyOptions + transferOptions, dryRun, pull},
 	"fetch": {
 		"m|multiple j|jobs= prefetch submodule-prefix= recurse-submodules-default= filter= stdin negotiate-only" + transferOptions,
 		[]string{"dry-run", "prefetch", "negotiate-only"}, fetch,

@@ -10,9 +10,9 @@ import (
 // This file says whether git will refuse a command. What follows a failure's && is never judged, so a failure must be certain.
 
 // unsure reports that refs, worktrees or a pending merge may have changed in a way that is not followed.
-func (c *call) unsure() bool {
-	return c.RanUnknown() || c.fact(factLostTrack, c.checkout().commonDir) != ""
-}
+func (c *call) unsure() bool { return c.RanUnknown() || c.lostTrack() }
+
+func (c *call) lostTrack() bool { return c.fact(factLostTrack, c.checkout().commonDir) != "" }
 
 func (c *call) loseTrack() { c.setFact(factLostTrack, c.checkout().commonDir, "yes") }
 

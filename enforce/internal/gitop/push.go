@@ -2,6 +2,7 @@ package gitop
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -180,9 +181,7 @@ func (p *pusher) send(spec repo.Refspec) {
 	case spec.Source == "" && spec.Destination == "":
 		p.sendMatching(spec.Force)
 	case spec.Source == "":
-		// A tag is often deleted here first, and at the remote next.
-		wasTag := p.fact(factRef, p.refKey(repo.Tags+spec.Destination)) != ""
-		p.sendRef("", p.destinationRef(spec.Destination, cmp.Or(when(wasTag, repo.Tags), p.sourceRef(spec.Destination))), spec.Force)
+		p.sendDeletion(spec.Destination, spec.Force)
 	case spec.IsPattern():
 		p.sendPattern(spec)
 	case spec.Destination != "":
@@ -192,14 +191,37 @@ func (p *pusher) send(spec repo.Refspec) {
 	}
 }
 
+// sendDeletion deletes what a name means at the remote. A tag is often deleted here first, and then only its name tells that it is one.
+func (p *pusher) sendDeletion(name string, forced bool) {
+	wasTag := p.fact(factRef, p.refKey(repo.Tags+name)) != ""
+	ref := p.destinationRef(name, cmp.Or(when(wasTag, repo.Tags), p.sourceRef(name)))
+	p.sendRef("", ref, forced)
+	if isVersion(name) && p.destinationRef(name, repo.Tags) != ref {
+		p.sendRef("", repo.Tags+name, forced)
+	}
+}
+
+// isVersion reports whether a name starts like v1 or 1.0.
+func isVersion(name string) bool {
+	number, prefixed := strings.CutPrefix(name, "v")
+	rest := strings.TrimLeft(number, "0123456789")
+	return rest != number && (prefixed && rest == "" || strings.HasPrefix(rest, "."))
+}
+
 // sendRef writes one ref at the remote, or with no source deletes it.
 func (p *pusher) sendRef(source, destination string, forced bool) {
 	p.write(destination, forced, source == "")
 	p.sent = append(p.sent, repo.Refspec{Source: source, Destination: destination})
 }
 
-// noteSent records what a push changes here: tracking refs, and with -u upstreams.
+// noteSent records what a push changes on this machine: tracking refs, and with -u upstreams.
 func (p *pusher) noteSent() {
+	for _, address := range p.addresses {
+		if filepath.IsAbs(address) {
+			// A repository on this machine gains and loses refs.
+			p.setFact(factLostTrack, p.checkoutAt(address).commonDir, "yes")
+		}
+	}
 	for _, spec := range p.sent {
 		branch, fromBranch := strings.CutPrefix(spec.Source, repo.Heads)
 		name, toBranch := strings.CutPrefix(spec.Destination, repo.Heads)

@@ -70,8 +70,12 @@ func (c *call) location(option getopt.Option) string {
 }
 
 func (c *call) revisionName(revision string) string {
-	if !c.args.Has("abbrev-ref", "symbolic-full-name") {
-		return cmp.Or(when(c.args.Has("symbolic"), revision), unknown.Commit)
+	switch {
+	case c.args.Has("abbrev-ref", "symbolic-full-name"):
+	case c.args.Has("symbolic"):
+		return revision
+	default:
+		return c.commitID("")
 	}
 	full := c.fullRef(c.expand(revision))
 	if now := c.head(); full == "HEAD" && !now.detached {
@@ -113,8 +117,19 @@ func (c *call) printSymbolic(name string) proc.Status {
 
 // printsCommit is a command whose output is the id of one commit.
 func printsCommit(c *call) proc.Status {
-	c.Print(unknown.Commit + "\n")
+	var pair string
+	if c.name == "merge-base" && len(c.args.Operands) == 2 && len(c.args.Options) == 0 {
+		pair = c.onDiskRevision(c.args.Operands[0]) + " " + c.onDiskRevision(c.args.Operands[1])
+	}
+	c.Print(c.commitID(pair) + "\n")
 	return proc.Either
+}
+
+// commitID returns the text of an id that is not computed, and notes the pair of revisions whose merge base it is, if any.
+func (c *call) commitID(pair string) string {
+	before := c.fact(factMergeBase, "")
+	c.setFact(factMergeBase, "", cmp.Or(when(before == "" || before == pair, pair), unknown.Text))
+	return unknown.Commit
 }
 
 func showRef(c *call) proc.Status {

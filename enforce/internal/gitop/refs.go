@@ -33,7 +33,7 @@ func (c *call) hasRef(name string) proc.Status {
 		return proc.Either
 	}
 	if place.refs != nil {
-		if ref, err := place.refs.Lookup(name); err != nil {
+		if ref, err := place.refs.Lookup(name); err != nil || c.changedFile(name) || c.changedFile("packed-refs") {
 			return proc.Either
 		} else if ref != (repo.Ref{}) {
 			return proc.Success
@@ -44,6 +44,13 @@ func (c *call) hasRef(name string) proc.Status {
 		return proc.Either
 	}
 	return proc.Failure
+}
+
+// changedFile reports whether the line has written or removed a file of the repository, behind git's back.
+func (c *call) changedFile(name string) bool {
+	path := c.checkout().commonDir + "/" + name
+	_, written := c.Written(path)
+	return written || c.Removed(path)
 }
 
 // mayRead reports whether there is a repository on disk, and work left to read it with.
@@ -93,10 +100,16 @@ func (c *call) addRef(name, state string) {
 
 func (c *call) deleteRef(name string) {
 	c.setFact(factRef, c.refKey(name), refDeleted)
-	c.setFact(factDeletedRefs, c.checkout().commonDir, "yes")
 	if unknown.In(name) {
+		c.setFact(factDeletedRefs, c.checkout().commonDir, unknown.Text)
 		c.loseTrack()
+	} else if !c.deletedUnknownRef() {
+		c.setFact(factDeletedRefs, c.checkout().commonDir, "yes")
 	}
+}
+
+func (c *call) deletedUnknownRef() bool {
+	return unknown.In(c.fact(factDeletedRefs, c.checkout().commonDir))
 }
 
 // refsBelow lists the full names below a prefix, sorted. An unknown name stands for those that cannot be seen.

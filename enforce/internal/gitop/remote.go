@@ -101,7 +101,7 @@ func (r *remote) hidesBranches() bool {
 // lacks reports whether the remote is without a branch, and whether it is without any, as far as the tracking refs tell.
 // Where there are none at all that may be far from true, so it yields to what else is known, and needs the hook to check it.
 func (r *remote) lacks(branch string, skipsHooks bool) (lacksBranch, lacksAll bool) {
-	if r.fetches.Map(repo.Heads+branch) == "" || !r.neverFetched() {
+	if !r.neverFetched() {
 		return r.tracks(branch) == proc.Failure, false
 	}
 	if address := r.addresses[0]; filepath.IsAbs(address) && !unknown.In(address) {
@@ -114,7 +114,7 @@ func (r *remote) lacks(branch string, skipsHooks bool) (lacksBranch, lacksAll bo
 		other := r.remoteOf(name)
 		return other.addresses[0] == r.addresses[0] && !other.neverFetched()
 	})
-	lacksAll = !skipsHooks && !fetchedUnderAnotherName
+	lacksAll = r.fetches.Map(repo.Heads+branch) != "" && !skipsHooks && !fetchedUnderAnotherName
 	return lacksAll, lacksAll
 }
 

@@ -104,9 +104,10 @@ func (c *call) requestedBranch(create, force string) (branchRequest, bool) {
 
 func (c *call) switchTo(to destination) proc.Status {
 	outlook := to.outlook
-	switch pending := c.pending(); {
-	case pending == "":
-	case c.name == "switch" && !unknown.In(pending):
+	switch {
+	case c.pending() == "":
+	case c.name == "switch" && c.fact(factPending, c.checkout().gitDir) == "":
+		// Only what is on disk is certainly pending.
 		outlook = proc.Failure
 	case c.name == "switch", !isHead(to.revision):
 		// git checkout leaves a stopped merge or rebase, unless conflicts remain.

@@ -117,12 +117,41 @@ func merge(c *call) proc.Status {
 	case len(c.args.Operands) < 2:
 		from = c.intakeOf(c.head().branch, c.args.Operand(0))
 	}
+	stops := proc.Failure
+	if c.args.Has("no-commit") && !c.args.Has("squash", "ff-only") && !from.syncs {
+		stops = c.needsMergeCommit(cmp.Or(c.args.Operand(0), "@{u}"))
+	}
 	c.takesIn("merge", from)
 	c.endMerge()
-	if c.args.Has("no-commit") && !c.args.Has("squash", "ff-only") && !from.syncs {
+	c.Touch()
+	if stops == proc.Either {
+		c.MayEnd(proc.Presumed)
+	}
+	if stops != proc.Failure {
 		c.setPending("merge")
 	}
-	return changesFiles(c)
+	return c.reads(proc.Presumed)
+}
+
+// needsMergeCommit tells whether merging a revision is more than nothing or a fast-forward, which --no-commit does not stop.
+func (c *call) needsMergeCommit(revision string) proc.Status {
+	option, _ := c.args.Last("ff")
+	forced := option.Negated || option.Name == "" && c.config().IsOff("merge.ff")
+	ours, theirs := c.onDiskRevision("HEAD"), c.onDiskRevision(revision)
+	if !unknown.In(ours+theirs) && c.mayRead() {
+		merged, err := c.checkout().refs.IsAncestor(theirs, ours)
+		behind, _ := c.checkout().refs.IsAncestor(ours, theirs)
+		if err == nil && !merged && (forced || !behind) {
+			return proc.Success
+		}
+		if err == nil && !c.mayHaveNewRefs() && c.tip(repo.Heads+c.head().branch)+c.tip(c.fullRef(revision)) == "" {
+			return proc.Failure
+		}
+	}
+	if forced {
+		return proc.Success
+	}
+	return proc.Either
 }
 
 func pull(c *call) proc.Status {
@@ -212,6 +241,12 @@ func (c *call) updatesRefs(tip, upstream string) {
 	filters := []string{"--merged=" + c.onDiskRevision(tip)}
 	if upstream != "" {
 		base := c.onDiskRevision(upstream)
+		if pair := strings.Fields(c.fact(factMergeBase, "")); base == unknown.Commit && len(pair) == 2 {
+			// What the tip has beyond its merge base with another commit, it has beyond that commit.
+			if i := slices.Index(pair, c.onDiskRevision(tip)); i >= 0 {
+				base = pair[1-i]
+			}
+		}
 		if base == "" {
 			return // With no upstream, git does not rebase.
 		}

@@ -3,6 +3,7 @@ package gitop
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
@@ -23,6 +24,9 @@ const (
 	tipCopied = "copied from "
 )
 
+// maxCounted is how many commits on a branch are counted. With no limit, a loop would never reach a state twice.
+const maxCounted = 2
+
 func (c *call) tip(ref string) string { return c.fact(factTip, c.refKey(ref)) }
 
 // noteMove records what an operation does to a branch's tip.
@@ -31,10 +35,18 @@ func (c *call) noteMove(branch, name string, forms []string) {
 	switch {
 	case branch == "":
 		return
-	case name == "reset", name == "rebase", slices.Contains(forms, "amend"):
+	case name == "reset":
+		tip = tipRewritten
+		c.setFact(factCommits, c.refKey(ref), "")
+	case name == "rebase", slices.Contains(forms, "amend"):
 		tip = tipRewritten
 	case name == "commit" && slices.Contains(forms, "first"):
 		tip = tipFirst
+	case name == "commit":
+		made := c.fact(factCommits, c.refKey(ref))
+		if len(made) < maxCounted && !unknown.In(made) {
+			c.setFact(factCommits, c.refKey(ref), made+"+")
+		}
 	case name == policy.Pull:
 		// What a sync adds is held by the remote.
 		tip = ""
@@ -75,6 +87,10 @@ func (c *call) returnsToUpstream(branch, revision string) bool {
 	if branch == "" || revision == "" || unknown.In(branch+revision) || strings.ContainsAny(revision, "~^") {
 		return false
 	}
+	if branch == c.head().branch && c.unborn() {
+		// After git init it has no upstream yet, and nothing to lose.
+		return c.intakeOf(branch, revision).syncs
+	}
 	remote, name := c.config().Upstream(branch)
 	upstream := c.config().Tracking(remote, name)
 	// A line must not make any branch that it likes the upstream first.
@@ -89,7 +105,7 @@ func (c *call) returnsToUpstream(branch, revision string) bool {
 func (c *call) keptElsewhere(branch, upstream string) bool {
 	ref, refs := repo.Heads+branch, c.checkout().refs
 	if other := c.fact(factCopy, c.refKey(ref)); c.tip(other) == tipCopied+branch && c.fact(factRef, c.refKey(other)) != refDeleted {
-		return true
+		return !c.deletedUnknownRef()
 	}
 	if c.tip(ref) != "" || refs == nil {
 		return c.tip(ref) == "" && c.checkout().cloned
@@ -99,7 +115,7 @@ func (c *call) keptElsewhere(branch, upstream string) bool {
 		return err == nil
 	}
 	holders, _ := refs.BranchesHolding(id)
-	return slices.ContainsFunc(holders, func(other string) bool {
+	return !c.deletedUnknownRef() && slices.ContainsFunc(holders, func(other string) bool {
 		return other != ref && c.hasRef(other) == proc.Success && (c.tip(other) == "" || c.tip(other) == tipAdvanced)
 	})
 }
@@ -110,6 +126,11 @@ func (c *call) onDiskRevision(revision string) string {
 	revision = c.expand(revision)
 	name := revisionBase(revision)
 	rest := revision[len(name):]
+	if made := c.fact(factCommits, c.refKey(repo.Heads+cmp.Or(when(isHead(name), c.head().branch), name))); !unknown.In(made) {
+		if back, err := strconv.Atoi(strings.TrimPrefix(rest, "~")); err == nil {
+			rest = "~" + strconv.Itoa(max(back-len(made), 0))
+		}
+	}
 	if isHead(name) && c.fact(factHead, c.checkout().gitDir) != "" {
 		name = cmp.Or(c.head().branch, unknown.Text)
 	}

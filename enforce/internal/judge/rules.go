@@ -2,6 +2,8 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
@@ -54,6 +56,9 @@ type Source struct {
 // Rule resolves each source alone and keeps the strictest answer.
 func (rules *Rules) Rule(o op.Operation) Ruling {
 	result := Ruling{Finding: Finding{Operation: o}}
+	if o.Among != nil && !slices.ContainsFunc(o.Among, func(branch string) bool { return rules.objects(o, branch) }) {
+		return result
+	}
 	for _, source := range rules.Sources {
 		mildest, strictest := rules.decide(source, o)
 		result.mildest = max(result.mildest, mildest.Effect)
@@ -63,6 +68,12 @@ func (rules *Rules) Rule(o op.Operation) Ruling {
 		}
 	}
 	return result
+}
+
+// objects reports whether o would be stopped on a branch.
+func (rules *Rules) objects(o op.Operation, branch string) bool {
+	o.Branch, o.Among = branch, nil
+	return rules.Rule(o).Effect != policy.Allow
 }
 
 func (rules *Rules) decide(source Source, o op.Operation) (mildest, strictest policy.Decision) {

@@ -49,6 +49,8 @@ type Operation struct {
 	MaySync bool `json:"-"`
 	// Deletes is the branch that it deletes, whatever its Name.
 	Deletes string `json:"-"`
+	// Among, unless nil, lists the branches that an unknown Branch can be.
+	Among []string `json:"-"`
 	// Remotes holds the addresses of all the repository's remotes, as in RemoteURL, when the command has
 	// made the repository or changed them. Nil means that they are as on disk.
 	Remotes []string `json:"-"`

@@ -105,8 +105,9 @@ func (r *Repo) readList(prefix string, enough int) ([]string, error) {
 		return slices.DeleteFunc(slices.Sorted(maps.Keys(refs)), func(name string) bool { return !strings.HasPrefix(name, prefix) }), err
 	}
 	var names []string
-	err := filepath.WalkDir(filepath.Join(r.CommonDir, prefix), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.HasSuffix(path, ".lock") {
+	top := filepath.Join(r.CommonDir, prefix)
+	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && path != top && !strings.HasSuffix(path, ".lock") {
 			names = append(names, filepath.ToSlash(path[len(r.CommonDir)+1:]))
 		}
 		if disk.Missing(err) {
