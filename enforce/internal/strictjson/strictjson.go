@@ -47,7 +47,10 @@ type Value struct {
 // Parse reads a file as users save it, with a byte order mark or any line ending. An empty one is an empty object.
 func Parse(content []byte) (Value, *Fault) {
 	// For hujson only a line feed ends a // comment, the last one too.
-	content = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(content), "\uFEFF")) + "\n")
+	content = slices.Concat(bytes.TrimPrefix(content, []byte("\uFEFF")), []byte("\n"))
+	if bytes.IndexByte(content, '\r') >= 0 {
+		content = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)))
+	}
 	if hujson.Extra(content).IsValid() {
 		content = append(content, "{}"...)
 	}
