@@ -10,20 +10,21 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
 )
 
-const guardOptions getopt.Spec = "C= for= only= policy= remote= kind= h|help dry-run global"
+const guardOptions getopt.Spec = "C= for= only= policy= remote= kind= h|help dry-run global no-reference-transaction"
 
 // branchGuard is our own command line.
 func (c *call) branchGuard(args []string) proc.Status {
-	c.args = guardOptions.Parse(oneDashAsTwo(args))
+	own, program := splitOverride(args)
+	c.args = guardOptions.Parse(oneDashAsTwo(own))
 	if dir := c.args.Value("C"); dir != "" {
 		c.SetDir(c.Real(dir))
 	}
 	if action := c.unguardingAction(); action != "" && !c.switchedOn("help") && !c.switchedOn("dry-run") {
 		c.on(c.head().branch, policy.Unguard).Target = "branch-guard " + action
 	}
-	if c.args.Operand(0) == "override" && c.args.Dashes >= 0 {
+	if len(program) > 0 {
 		c.handOver()
-		return c.Exec(c.args.Operands[c.args.Dashes:]...)
+		return c.Exec(program...)
 	}
 	return c.reads(proc.Either)
 }
@@ -34,6 +35,16 @@ func (pr *Predictor) Unguards(p proc.Process, target string) proc.Status {
 	c.on(c.head().branch, policy.Unguard).Target = target
 	c.report()
 	return proc.Either
+}
+
+// splitOverride sets apart the program that override is to run, whose options are not ours.
+func splitOverride(args []string) (own, program []string) {
+	const leading = "+" + guardOptions
+	if command := leading.Parse(oneDashAsTwo(args)); command.Operand(0) == "override" {
+		start := len(args) - len(leading.Parse(command.Operands[1:]).Operands)
+		return args[:start], args[start:]
+	}
+	return args, nil
 }
 
 // unguardingAction returns the subcommand if it may loosen the guard, or gives what only a person should.
@@ -48,7 +59,9 @@ func (c *call) unguardingAction() string {
 	case unknown.MayEqual(action, "forge") && unknown.MayEqual(c.args.Operand(1), "apply"):
 		// It only tightens, but for everyone, and like any change of a forge's protection.
 		return "forge apply"
-	case action == "protect" && !c.predictor.HasPolicy(c.checkout().policy, c.args.Has("global")):
+	case strings.HasPrefix(action, "install") && c.args.Has("no-reference-transaction"):
+		return action + " --no-reference-transaction"
+	case action == "protect" && !c.predictor.HasPolicy(c.checkout().policy, c.args.Has("global") || slices.Contains(c.args.Operands, "--global")):
 		// It would write the starter, where everything was denied. Otherwise it never loosens.
 		return action
 	}
