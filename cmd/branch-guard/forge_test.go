@@ -98,8 +98,11 @@ func TestForgeOnGitea(t *testing.T) {
 		})
 	}
 	run("starter", string(enforce.StarterPolicy("", "")), func(t *testing.T, c giteaClone) {
-		runForge(c.Box, "status", exitFailed, "main: looser than the policy", "cannot express: asking before a force push without a lease")
-		runForge(c.Box, "apply", exitFailed, `add the rule "main"`, "give --yes")
+		// glab is installed too, and knows nothing of this host.
+		c.NeedForgeTools("gh", "glab")
+		c.Setenv("USER", "me")
+		runForge(c.Box, "status", exitFailed, "on Gitea", "main: looser than the policy", "cannot express: asking before a force push without a lease")
+		runForge(c.Box, "apply", exitFailed, `add the rule "main"`, "master: the server had no such branch", "give --yes")
 		if answerApply(t, c.Box, "n") == nil || strings.Contains(c.rules(), "main") {
 			t.Errorf("applied without a yes: %s", c.rules())
 		}

@@ -76,7 +76,7 @@ func connect(ctx context.Context, remote Remote) (*client, error) {
 	if remote.Kind != "" {
 		return nil, fmt.Errorf("unknown kind of forge %q: use github, gitlab or gitea", remote.Kind)
 	}
-	return nil, fmt.Errorf("cannot tell what runs at %q: log in there with gh, glab or tea, or give --kind github, gitlab or gitea", c.host)
+	return nil, fmt.Errorf("cannot tell what runs at %q: log in there with gh, glab or tea; if you have, give --kind github, gitlab or gitea", c.host)
 }
 
 // realHost resolves an alias from ssh's configuration, and the hosts that offer ssh on port 443.
@@ -108,7 +108,9 @@ func (c *client) run(ctx context.Context, stdin []byte, program string, args ...
 
 // hasSetting reports whether gh or glab has a value for the host.
 func (c *client) hasSetting(ctx context.Context, key string) bool {
-	value, _, err := c.run(ctx, nil, c.program, "config", "get", key, "--host", c.host)
+	// glab would answer from the environment, and so take every host for its own where USER is set.
+	asker := client{remote: Remote{Env: slices.Concat(c.remote.Env, []string{"USER=", "GITLAB_API_HOST="})}}
+	value, _, err := asker.run(ctx, nil, c.program, "config", "get", key, "--host", c.host)
 	return err == nil && strings.TrimSpace(value) != ""
 }
 

@@ -20,7 +20,7 @@ func gitLabKind() kind {
 	return kind{
 		name: "GitLab", program: "glab", role: "a maintainer", logIn: "glab auth login",
 		claims: func(ctx context.Context, c *client) bool {
-			return c.host == "gitlab.com" || namedByGitLabHost(c) || c.hasSetting(ctx, "user")
+			return c.host == "gitlab.com" || namedByGitLabHost(c) || c.hasSetting(ctx, "user") || c.hasSetting(ctx, "api_host")
 		},
 		request: func(c *client, method, route string, body object) ([]string, []byte, error) {
 			args, stdin, err := jsonRequest(c, method, route, body)

@@ -46,6 +46,7 @@ func (p *Plan) compare(ctx context.Context) error {
 	keys := p.policy.keys()
 	for _, key := range keys {
 		t := p.policy.target(key)
+		t.absent = len(p.remote.Branches) > 0 && !slices.Contains(p.remote.Branches, key)
 		rows = append(rows, &row{target: t})
 		if t.want != 0 && !glob.Is(key) {
 			protected = append(protected, key)

@@ -30,6 +30,8 @@ type target struct {
 	people, jobs actions
 	// except are the keys within a glob that the policy treats more mildly.
 	except []string
+	// absent says that the server had no branch of this name at the last fetch.
+	absent bool
 }
 
 func (p Policy) target(key string) *target {
@@ -82,6 +84,8 @@ func (t *target) beyond(refused actions) (warnings []string) {
 	}
 	if refused.has(push) && glob.Is(t.key) {
 		warnings = append(warnings, t.label()+": this forge's rule also refuses a push that creates such a branch")
+	} else if refused.has(push) && t.absent {
+		warnings = append(warnings, t.key+": the server had no such branch at the last fetch, and this rule refuses the push that would create it")
 	}
 	return warnings
 }
