@@ -57,7 +57,7 @@ func (g *Guard) Log(limit int) (entries []LogEntry, err error) {
 	return entries, nil
 }
 
-// LogEntries yields the chosen entries, oldest first, and ends after an error. It holds no more of the log than the limit.
+// LogEntries yields the chosen entries, oldest first, and ends after an error. It does not hold the log in memory.
 func (g *Guard) LogEntries(query LogQuery) iter.Seq2[LogEntry, error] {
 	chosen := journal.Query{Limit: query.Limit}
 	if query.Repository == "" {

@@ -17,7 +17,7 @@ func measureLog(l *lab) []row {
 	defer l.write(path, "")
 	return []row{
 		{fmt.Sprintf("`log -n 0` of %d lines: peak resident, over the limit", lines), l.peak(".", "log", "-n", "0"), limitMB, "MB", 1},
-		{"… with `--json`", l.peak(".", "log", "-n", "0", "--json"), limitMB, "MB", 1},
+		{"… with `--json` and their number as `-n`", l.peak(".", "log", "-n", strconv.Itoa(lines), "--json"), limitMB, "MB", 1},
 	}
 }
 

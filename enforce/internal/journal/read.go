@@ -19,30 +19,43 @@ type Query struct {
 	Roots []string
 }
 
-// Entries yields the chosen entries, oldest first, and ends after an error. It holds no more of the log than the limit.
+// Entries yields the chosen entries, oldest first, and ends after an error.
+// It reads the log twice, so that it holds only one entry of it, whatever the limit.
 func (l Log) Entries(q Query) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		var latest []Entry
-		err := l.each(func(record line) bool {
-			switch {
-			case q.Roots != nil && !record.concerns(l.GitDir, q.Roots):
-			case q.Limit <= 0:
-				return yield(record.Entry, nil)
-			default:
-				latest = append(latest[max(len(latest)+1-q.Limit, 0):], record.Entry)
-			}
-			return true
-		})
-		if err != nil {
+		if err := l.each(q, func(entry Entry) bool { return yield(entry, nil) }); err != nil {
 			yield(Entry{}, fmt.Errorf("cannot read the log: %w", err))
-			return
-		}
-		for _, entry := range latest {
-			if !yield(entry, nil) {
-				return
-			}
 		}
 	}
+}
+
+// each visits the chosen entries until visit returns false.
+func (l Log) each(q Query, visit func(Entry) bool) error {
+	file, err := l.file()
+	if err != nil {
+		return err
+	}
+	chosen := func(record line) bool {
+		return record.Version == logVersion && record.Event != endEvent && (q.Roots == nil || record.concerns(l.GitDir, q.Roots))
+	}
+	index, err := readIndex(file, l.GitDir, chosen)
+	if err != nil {
+		return err
+	}
+	left := index.count
+	for record, err := range withStrays(file, index.strays) {
+		if err != nil || left == 0 {
+			return err
+		}
+		if !chosen(record) {
+			continue
+		}
+		if (q.Limit <= 0 || left <= q.Limit) && !visit(index.measured(record).Entry) {
+			break
+		}
+		left--
+	}
+	return nil
 }
 
 func (r line) concerns(gitDir string, roots []string) bool {
@@ -50,61 +63,53 @@ func (r line) concerns(gitDir string, roots []string) bool {
 		slices.ContainsFunc(r.Findings, func(f judge.Finding) bool { return slices.Contains(roots, f.Repository) })
 }
 
-// each visits the entries of the log, with those of the fallbacks sorted in, until visit returns false.
-func (l Log) each(visit func(line) bool) error {
-	file, err := l.file()
-	if err != nil {
-		return err
-	}
-	index, err := readIndex(file, l.GitDir)
-	if err != nil {
-		return err
-	}
-	goOn := func(record line) bool {
-		return record.Version != logVersion || record.Event == endEvent || visit(index.measured(record))
-	}
-	strays := index.strays
-	for record, err := range jsonl.Records[line](file) {
-		if err != nil {
-			return err
-		}
-		for ; len(strays) > 0 && strays[0].Time.Before(record.Time); strays = strays[1:] {
-			if !goOn(strays[0]) {
-				return nil
+// withStrays yields the lines of the file, with the strays sorted in.
+func withStrays(file jsonl.File, strays []line) iter.Seq2[line, error] {
+	return func(yield func(line, error) bool) {
+		for record, err := range jsonl.Records[line](file) {
+			for ; len(strays) > 0 && strays[0].Time.Before(record.Time); strays = strays[1:] {
+				if !yield(strays[0], nil) {
+					return
+				}
+			}
+			if !yield(record, err) {
+				return
 			}
 		}
-		if !goOn(record) {
-			return nil
+		for _, record := range strays {
+			if !yield(record, nil) {
+				return
+			}
 		}
 	}
-	for _, record := range strays {
-		if !goOn(record) {
-			break
-		}
-	}
-	return nil
 }
 
 // index is what must be known of the whole log before its first entry can be given.
 type index struct {
+	// count is the number of chosen entries.
+	count int
 	// spans has the times of the lines that name each span, in order.
 	spans map[string][]time.Time
 	// strays are the lines in the fallbacks of every repository that is known, in order.
 	strays []line
 }
 
-func readIndex(file jsonl.File, gitDir string) (*index, error) {
-	type outline struct {
-		header
-		Time time.Time `json:"time"`
-	}
+func readIndex(file jsonl.File, gitDir string, chosen func(line) bool) (*index, error) {
 	x, gitDirs := &index{spans: map[string][]time.Time{}}, map[string]bool{gitDir: true}
-	for record, err := range jsonl.Records[outline](file) {
+	note := func(record line) {
+		if chosen(record) {
+			x.count++
+		}
+		if record.SpanKey != "" {
+			x.spans[record.SpanKey] = append(x.spans[record.SpanKey], record.Time)
+		}
+	}
+	for record, err := range jsonl.Records[line](file) {
 		if err != nil {
 			return nil, err
 		}
 		gitDirs[record.GitDir] = true
-		x.note(record.SpanKey, record.Time)
+		note(record)
 	}
 	for dir := range gitDirs {
 		if dir == "" || !disk.Exists(Fallback(dir).Path) {
@@ -116,7 +121,7 @@ func readIndex(file jsonl.File, gitDir string) (*index, error) {
 			return nil, err
 		}
 		for _, record := range records {
-			x.note(record.SpanKey, record.Time)
+			note(record)
 		}
 		x.strays = append(x.strays, records...)
 	}
@@ -125,12 +130,6 @@ func readIndex(file jsonl.File, gitDir string) (*index, error) {
 		slices.SortFunc(times, time.Time.Compare)
 	}
 	return x, nil
-}
-
-func (x *index) note(span string, at time.Time) {
-	if span != "" {
-		x.spans[span] = append(x.spans[span], at)
-	}
 }
 
 // measured gives an override the time until the next line of its span, unless it ran out sooner.
