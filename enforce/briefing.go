@@ -31,9 +31,8 @@ func (g *Guard) Briefing() string {
 
 // briefOnBranches tries a name for each key of the policy, since a key may as well open a branch as protect it.
 func (g *Guard) briefOnBranches() (branches, advice string) {
-	const switchAway = "Work on a branch that is not protected (git switch -c NAME). "
 	isOpen := func(key string) bool {
-		branch := strings.ReplaceAll(key, "*", "any-name")
+		branch := sampleBranch(key)
 		return g.Judge(Operation{Name: "commit", Branch: branch}, Operation{Name: "push", Branch: branch},
 			Operation{Name: "edit", Branch: branch}).Effect == Allow
 	}
@@ -47,11 +46,21 @@ func (g *Guard) briefOnBranches() (branches, advice string) {
 	}
 	switch othersOpen := isOpen("*"); {
 	case !othersOpen && len(open) > 0:
-		return " Every branch is protected except: " + listed(open) + ".", switchAway
+		return " Every branch is protected except: " + listed(open) + ".", g.switchAway(open[0])
 	case len(protected) > 0:
-		return " Protected branches: " + listed(protected) + ".", switchAway
+		return " Protected branches: " + listed(protected) + ".", g.switchAway("*")
 	}
 	return "", ""
+}
+
+func sampleBranch(key string) string { return strings.ReplaceAll(key, "*", "any-name") }
+
+// switchAway advises a new branch that fits key, if the policy lets the agent make one.
+func (g *Guard) switchAway(key string) string {
+	if g.Decide(Request{Line: "git switch -c " + Quote(sampleBranch(key))}).Effect != Allow {
+		return ""
+	}
+	return "Work on a branch that is not protected (git switch -c NAME). "
 }
 
 func (g *Guard) briefOnHead() string {

@@ -26,6 +26,7 @@ func TestBriefing(t *testing.T) {
 		{allowAll + `{"a\u001b\n": {"deny": ["push"]}}}`, `a\x1b\n`},
 		{allowAll + `{}}`, "policy.\nYou are on main.\nWhen a call"},
 		{`{"branches": {"agent/**": {"allow": ["*"]}}}`, "Every branch is protected except: agent/**."},
+		{allowAll + `{"main": {"allow": []}}}`, "\nWhen a call"},
 		{`{"default": {"allow": ["comit"]}}`, "The policy is invalid ("},
 	} {
 		if c.policy != "" {
