@@ -27,8 +27,9 @@ type SessionCall struct {
 	Ends time.Time
 	// Approver, when the host cannot prompt, is the command with which a person approves. An ask is then denied until they have.
 	Approver string
-	// PromptsEach says that the host would prompt once for each entry that asks.
-	PromptsEach bool
+	// Entry tells the guard's entries apart, in a host that would prompt for each in turn until one is refused.
+	// Only the first then asks. It asks every time, since two equal calls of one turn look like one.
+	Entry string
 }
 
 // answerInSession keeps and logs the call's ask or denial, ends the calls that it follows, and returns the answer for the host.
@@ -45,7 +46,7 @@ func (g *Guard) answerInSession(request Request, call Call, outcome ReviewOutcom
 	kept.Subject = subject(request, call.Front, outcome.Policy)
 	kept.Verdict = Verdict{Effect: outcome.Effect, Message: question, Findings: outcome.Policy.Findings}
 	var refused approval.Calls
-	var stage approval.Stage
+	var first approval.Call
 	var repeated bool
 	err := g.approvals().Change(func(calls *approval.Calls) {
 		refused = calls.Take(func(other approval.Call) bool {
@@ -53,11 +54,11 @@ func (g *Guard) answerInSession(request Request, call Call, outcome ReviewOutcom
 			return open && other.Session == kept.Session && other.Raised.Before(call.Session.Ends) && !sameCall(other, kept)
 		})
 		if outcome.Effect != Allow {
-			stage, repeated = keep(calls, kept, call)
+			first, repeated = keep(calls, kept, call)
 		}
 	})
 	g.recordAnswers("rejected", refused)
-	if outcome.Effect != Allow && stage != approval.Running && !repeated {
+	if outcome.Effect != Allow && first.Stage != approval.Running && !repeated {
 		g.Record(LogEntry{Front: call.Front, Event: outcome.Effect.String(), Findings: outcome.Policy.Findings})
 	}
 
@@ -69,7 +70,7 @@ func (g *Guard) answerInSession(request Request, call Call, outcome ReviewOutcom
 	case err != nil:
 		outcome.Effect = Deny
 		outcome.Message += fmt.Sprintf("\nNo approval can be kept (%v), so ask the user to do this themselves.", err)
-	case stage == approval.Running, repeated && call.Session.PromptsEach:
+	case first.Stage == approval.Running, repeated && first.Entry != kept.Entry:
 		outcome.Effect, outcome.Message = Allow, ""
 	case !prompts:
 		outcome.Effect = Deny
@@ -79,8 +80,8 @@ func (g *Guard) answerInSession(request Request, call Call, outcome ReviewOutcom
 	return outcome
 }
 
-// keep adds an ask or a denial to the calls, unless another entry of the host has. It returns the call's stage.
-func keep(calls *approval.Calls, kept approval.Call, call Call) (stage approval.Stage, repeated bool) {
+// keep adds an ask or a denial to the calls, unless another entry of the host has. It returns the call as it was first kept.
+func keep(calls *approval.Calls, kept approval.Call, call Call) (first approval.Call, repeated bool) {
 	waits := kept.Verdict.Effect == Ask && call.Session.Approver != ""
 	approves := func(other approval.Call) bool {
 		return waits && other.Stage == approval.Approved && other.Subject == kept.Subject
@@ -88,15 +89,13 @@ func keep(calls *approval.Calls, kept approval.Call, call Call) (stage approval.
 	if i := slices.IndexFunc(*calls, approves); i >= 0 {
 		*calls = slices.Delete(*calls, i, i+1)
 		calls.Take(func(other approval.Call) bool { return sameCall(other, kept) })
-		calls.Add(granting(kept, call.Secret), approval.Running)
-		return approval.Running, false
+		return calls.Add(granting(kept, call.Secret), approval.Running), false
 	}
 	if i := slices.IndexFunc(*calls, func(other approval.Call) bool { return sameCall(other, kept) }); i >= 0 {
-		return (*calls)[i].Stage, true
+		return (*calls)[i], true
 	}
 	if kept.Verdict.Effect == Ask && !waits {
-		calls.Add(granting(kept, call.Secret), approval.Prompting)
-		return approval.Prompting, false
+		return calls.Add(granting(kept, call.Secret), approval.Prompting), false
 	}
 	if waits {
 		calls.Take(func(other approval.Call) bool {
@@ -108,8 +107,7 @@ func keep(calls *approval.Calls, kept approval.Call, call Call) (stage approval.
 	// Duplicates come at once, so the latest few denials are enough to know them by.
 	denied := calls.Take(func(other approval.Call) bool { return other.Stage == approval.Denied })
 	*calls = append(*calls, denied[max(0, len(denied)-maxDenied):]...)
-	calls.Add(kept, approval.Denied)
-	return approval.Denied, false
+	return calls.Add(kept, approval.Denied), false
 }
 
 func granting(kept approval.Call, secret string) approval.Call {
@@ -126,7 +124,7 @@ func sameCall(a, b approval.Call) bool {
 func (c Call) sessionKey() string { return approval.Digest(c.Front + " " + c.Session.Session) }
 
 func (c Call) kept(request Request) approval.Call {
-	kept := approval.Call{Front: c.Front, Session: c.sessionKey(), ID: c.Session.ID, Raised: c.Session.Raised}
+	kept := approval.Call{Front: c.Front, Session: c.sessionKey(), ID: c.Session.ID, Raised: c.Session.Raised, Entry: c.Session.Entry}
 	if kept.ID == "" {
 		kept.ID = digestOf(request)
 	}

@@ -129,7 +129,7 @@ func (h Hook) respond(ctx context.Context, host codec) (event, reply) {
 		e.moment = beforeCall
 		return e, failure(err)
 	case e.moment == sessionStart:
-		if e.PromptsEach && !guard.Once(call, fmt.Sprint("start ", e.Raised.UnixMilli())) {
+		if e.Entry != "" && !guard.Once(call, fmt.Sprint("start ", e.Raised.UnixMilli())) {
 			return e, reply{}
 		}
 		warning := h.warning(guard)

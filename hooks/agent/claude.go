@@ -17,7 +17,7 @@ import (
 func decodeClaude(payload object, env enforce.Environment) (event, error) {
 	switch {
 	case env.Get("COPILOT_CLI") != "" && !payload.has("tool_use_id") && !payload.has("transcript_path"):
-		return decodeCopilotAsClaude(payload)
+		return decodeCopilotAsClaude(payload, env)
 	case payload.has("turn_id"):
 		return decodeCodex(payload, env)
 	}

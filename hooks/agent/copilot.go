@@ -8,8 +8,12 @@ import (
 )
 
 // decodeCopilot tells events apart by their keys, since they have no name.
-func decodeCopilot(payload object, _ enforce.Environment) (event, error) {
+func decodeCopilot(payload object, env enforce.Environment) (event, error) {
+	if payload.has("hook_event_name") { // VS Code runs Copilot's entries too.
+		return decodeCopilotAsClaude(payload, env)
+	}
 	e := copilotEvent(payload, payload.object("toolResult").text("textResultForLlm"))
+	e.Entry = "copilot " + env.Get("COPILOT_HOOK_DIR")
 	switch {
 	case payload.has("toolResult"):
 		e.moment = afterCall
@@ -25,9 +29,9 @@ func decodeCopilot(payload object, _ enforce.Environment) (event, error) {
 }
 
 // decodeCopilotAsClaude reads the same event as Copilot gives it to an entry for Claude Code: other names, the same arguments.
-func decodeCopilotAsClaude(payload object) (event, error) {
+func decodeCopilotAsClaude(payload object, env enforce.Environment) (event, error) {
 	e := copilotEvent(payload, payload.object("tool_result").text("text_result_for_llm"))
-	e.moment = claudeEvent(payload).moment
+	e.moment, e.Entry = claudeEvent(payload).moment, "claude "+env.Get("CLAUDE_PLUGIN_ROOT")
 	tool, err := payload.need("tool_name")
 	switch {
 	case e.moment == sessionStart:
@@ -46,7 +50,7 @@ func decodeCopilotAsClaude(payload object) (event, error) {
 // copilotEvent relies on the time that Copilot stamps, alike, on the calls of one turn and on what each entry is given.
 func copilotEvent(payload object, result string) event {
 	e := event{front: "copilot", dir: payload.text("cwd"), prompts: true}
-	e.Session, e.Raised, e.PromptsEach = payload.text("sessionId", "session_id"), payload.timestamp(), true
+	e.Session, e.Raised = payload.text("sessionId", "session_id"), payload.timestamp()
 	e.Ends, e.secret = e.Raised, carrier.Secret(carrier.Copilot, e.Session)
 	lastLine := result[strings.LastIndex(strings.TrimSpace(result), "\n")+1:]
 	e.background = strings.Contains(lastLine, "still running") || strings.Contains(lastLine, "background")

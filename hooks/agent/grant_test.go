@@ -235,7 +235,8 @@ func TestCopilotAsksOnceForAllItsEntries(t *testing.T) {
 	}
 	call, got := w.sayYes("copilot", commit)
 	w.call("copilot", 1, "ls").before() // Of the same turn.
-	call.before().expect(t, "")
+	w.hook("copilot", call.payload(false), "COPILOT_HOOK_DIR=/project").expect(t, "")
+	call.before().expect(t, "ask") // The first entry again, so this is a second call.
 	asClaude(1).expect(t, "")
 	if !call.passes(got, commit) {
 		t.Error("the git hooks refused what was approved")

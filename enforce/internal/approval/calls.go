@@ -64,6 +64,7 @@ type Call struct {
 	Session string    `json:"session,omitempty"`
 	ID      string    `json:"id,omitempty"`
 	Raised  time.Time `json:"raised,omitzero"`
+	Entry   string    `json:"entry,omitempty"`
 	// Subject is a digest of what was asked or said.
 	Subject string `json:"subject"`
 	// Secret is a digest of what the git hooks must hold to be given Grants.
@@ -71,9 +72,6 @@ type Call struct {
 	Grants  Approval      `json:"grants,omitzero"`
 	Verdict judge.Verdict `json:"verdict,omitzero"`
 }
-
-// Enter moves the call to a stage, whose time starts now.
-func (c *Call) Enter(stage Stage) { c.Version, c.Stage, c.Since = approvalVersion, stage, time.Now() }
 
 // Calls is every call that is kept, oldest first.
 type Calls []Call
@@ -89,10 +87,11 @@ func (cs *Calls) Take(matches func(Call) bool) (taken Calls) {
 	return taken
 }
 
-// Add keeps a call at a stage.
-func (cs *Calls) Add(call Call, stage Stage) {
-	call.Enter(stage)
+// Add keeps a call at a stage, whose time starts now, and returns what it kept.
+func (cs *Calls) Add(call Call, stage Stage) Call {
+	call.Version, call.Stage, call.Since = approvalVersion, stage, time.Now()
 	*cs = append((*cs)[max(0, len(*cs)+1-maxCalls):], call)
+	return call
 }
 
 func (s Store) callsFile() string { return filepath.Join(string(s), "calls.json") }
