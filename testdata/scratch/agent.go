@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -19,12 +21,12 @@ import (
 // AgentHosts names the hosts that Box.Agent can run.
 var AgentHosts = []string{"claude", "codex", "gemini", "copilot"}
 
-// Agent is a real agent host, with the box's HOME and a scripted model on loopback.
-// It trusts the folder and its hooks, and its own rules allow every call.
+// Agent is a real agent host, with the box's HOME and a scripted model on loopback. Its proxy refuses
+// everything else, and fails the test. It trusts the folder and its hooks, and its own rules allow every call.
 type Agent struct {
 	// Args are further arguments for the host.
 	Args []string
-	// Sandboxed runs Codex's commands in its sandbox.
+	// Sandboxed runs commands in the host's sandbox, where git may write but the home is read-only. Claude Code and Codex have one.
 	Sandboxed bool
 	// Prompts is every request that reached the model in the latest run.
 	Prompts string
@@ -90,17 +92,24 @@ func (a *Agent) Run(dir string, steps ...Step) []Turn {
 	model := &agentModel{dialect: a.host.dialect, steps: steps, turns: make([]Turn, len(steps))}
 	server := httptest.NewServer(model)
 	defer server.Close()
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("the host tried to reach %s", r.Host)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer proxy.Close()
 
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	args, env := a.host.start(a, a.box.Path(dir), server.URL)
 	cmd := exec.CommandContext(ctx, a.binary, slices.Concat(args, a.Args)...)
-	cmd.Dir, cmd.Env = a.box.Path(dir), slices.Concat(a.box.Env, env, []string{"DO_NOT_TRACK=1", "TMPDIR=" + t.TempDir()})
+	cmd.Dir, cmd.Env = a.box.Path(dir), slices.Concat(a.box.Env, env, []string{
+		"DO_NOT_TRACK=1", "TMPDIR=" + t.TempDir(), "HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL, "NO_PROXY=127.0.0.1",
+	})
 	// The launchers start the real program as a child, which has to end with them.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	converse := a.converse
-	if a.host.watch != nil {
+	if a.host.pending != nil {
 		converse = a.sitAt
 	}
 	output, err := converse(cmd, model)
@@ -134,7 +143,7 @@ func (a *Agent) converse(cmd *exec.Cmd, model *agentModel) (output string, err e
 
 // sitAt runs the host's terminal UI in a tmux server of its own, playing the user until the script has ended.
 func (a *Agent) sitAt(cmd *exec.Cmd, model *agentModel) (screen string, err error) {
-	Need(a.box.T, "tmux")
+	Need(a.box.T, "tmux", "pgrep")
 	// The socket is named relatively because its path must be short.
 	socketDir := a.box.T.TempDir()
 	tmux := func(args ...string) string {
@@ -145,15 +154,30 @@ func (a *Agent) sitAt(cmd *exec.Cmd, model *agentModel) (screen string, err erro
 		return string(output)
 	}
 	pid := tmux(append([]string{"new-session", "-dPF", "#{pane_pid}", "-x", "200", "-y", "60", "-c", cmd.Dir}, cmd.Args...)...)
-	for deadline := time.Now().Add(patience); err == nil && !model.done() && time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	keys := map[string]string{}
+	for deadline := time.Now().Add(patience); err == nil && !model.done() && time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		screen = cmp.Or(tmux("capture-pane", "-p"), screen)
-		key := a.host.watch(screen, model)
-		if key != "" {
-			tmux("send-keys", key)
-			Eventually(a.box.T, "the prompt has closed", func() bool { return tmux("capture-pane", "-p") != screen })
+		id, text := a.host.pending(a.box)
+		if id == "" || !strings.Contains(screen, "1. Yes") {
+			continue
+		}
+		if keys[id] == "" {
+			keys[id] = map[bool]string{true: "1", false: "Escape"}[model.ask(text)]
+		}
+		tmux("send-keys", keys[id])
+		// A key that came too early is lost, and is pressed again.
+		for wait, open := 0, id; wait < 50 && open == id; wait++ {
+			time.Sleep(100 * time.Millisecond)
+			open, _ = a.host.pending(a.box)
 		}
 	}
-	tmux("kill-server")
-	a.box.AwaitExit(strings.TrimSpace(pid))
+	// On a mere hang-up the launcher's child would go on writing to the home.
+	if group, notANumber := strconv.Atoi(strings.TrimSpace(pid)); notANumber == nil {
+		members := a.box.Run(".", "pgrep", "-g", strconv.Itoa(group)).Stdout
+		_ = syscall.Kill(-group, syscall.SIGKILL)
+		for member := range strings.FieldsSeq(members) {
+			a.box.AwaitExit(member)
+		}
+	}
 	return screen, err
 }

@@ -3,6 +3,7 @@ package scratch
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"strings"
 )
 
@@ -19,10 +20,10 @@ type agentHost struct {
 	start    func(a *Agent, dir, modelURL string) (args, env []string)
 	// attend plays the user in a host's stream of JSON, until its work is done.
 	attend func(from *json.Decoder, to *json.Encoder, model *agentModel)
-	// watch plays the user of a host that prompts only in a terminal: it returns the key to press, if any.
-	watch func(screen string, model *agentModel) string
-	shell func(command string) Call
-	write func(path, line string) Call
+	// pending, for a host that prompts only in a terminal, returns the prompt that is open, if any.
+	pending func(b *Box) (id, text string)
+	shell   func(command string) Call
+	write   func(path, line string) Call
 	// serve sets an MCP server up, and returns the prefix of its tools' names.
 	serve func(a *Agent, server, program string) string
 }
@@ -34,8 +35,13 @@ func agentHostNamed(name string) agentHost {
 func claude() agentHost {
 	return agentHost{
 		npm: "@anthropic-ai/claude-code@2.1.358", dialect: anthropicDialect(), attend: attendClaude,
-		start: func(_ *Agent, _, url string) (args, env []string) {
+		start: func(a *Agent, _, url string) (args, env []string) {
+			sandbox := object{"enabled": a.Sandboxed, "failIfUnavailable": true, "enableWeakerNestedSandbox": true}
+			if a.Sandboxed {
+				Need(a.box.T, "bwrap", "socat")
+			}
 			return []string{
+					"--settings", encode(object{"sandbox": sandbox}),
 					"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json", "--permission-prompt-tool=stdio",
 					"--permission-mode=manual", "--allowedTools=Bash,Write,Edit,mcp__git",
 				}, []string{
@@ -80,10 +86,11 @@ func attendClaude(from *json.Decoder, to *json.Encoder, model *agentModel) {
 func codex() agentHost {
 	return agentHost{
 		npm: "@openai/codex@0.177.3", dialect: responsesDialect(),
-		start: func(a *Agent, _, url string) (args, env []string) {
+		start: func(a *Agent, dir, url string) (args, env []string) {
 			args = []string{"exec", agentTask, "--trust", "--dangerously-bypass-hook-trust", "--dangerously-bypass-approvals-and-sandbox"}
 			if a.Sandboxed {
-				args[len(args)-1] = "--sandbox=workspace-write"
+				// The box's home would stay writable, for being in a temporary directory.
+				args = append(args[:len(args)-1], "--sandbox=workspace-write", "--add-dir", dir+"/.git", "-c", "sandbox_workspace_write.exclude_slash_tmp=true")
 			}
 			for _, setting := range []string{
 				"model=gpt-5.5", // It calls tools directly, where later models write a script.
@@ -131,7 +138,7 @@ func gemini() agentHost {
 
 func copilot() agentHost {
 	return agentHost{
-		npm: "@github/copilot@1.0.102", dialect: chatDialect(), watch: watchCopilot,
+		npm: "@github/copilot@1.0.102", dialect: chatDialect(), pending: pendingInCopilot,
 		start: func(a *Agent, dir, url string) (args, env []string) {
 			a.box.Write("home/.copilot/config.json", encode(object{"trustedFolders": []string{dir}}))
 			return []string{"--interactive", agentTask, "--allow-all", "--no-auto-update"},
@@ -147,12 +154,26 @@ func copilot() agentHost {
 	}
 }
 
-func watchCopilot(screen string, model *agentModel) string {
-	if !strings.Contains(screen, "1. Yes") {
-		return ""
+// pendingInCopilot reads the session's record, since the screen does not show where one prompt ends and an equal one begins.
+func pendingInCopilot(b *Box) (id, text string) {
+	records, _ := filepath.Glob(b.Path("home/.copilot/session-state/*/events.jsonl"))
+	for _, record := range records {
+		for line := range strings.Lines(b.Read(record)) {
+			var event struct {
+				Type string
+				Data struct {
+					RequestID         string
+					PermissionRequest struct{ HookMessage string }
+				}
+			}
+			_ = json.Unmarshal([]byte(line), &event) // The last line may be unfinished.
+			if strings.HasPrefix(event.Type, "permission.") {
+				id, text = event.Data.RequestID, event.Data.PermissionRequest.HookMessage
+			}
+		}
 	}
-	if approved := model.ask(screen); approved {
-		return "1"
+	if text == "" {
+		return "", ""
 	}
-	return "Escape"
+	return id, text
 }
