@@ -45,8 +45,8 @@ const (
 	factLostTrack = "lost track"
 	// factCommits has a character for each commit made on a branch, up to maxCounted.
 	factCommits = "commits"
-	// factMergeBase holds the two revisions whose merge base is the only id that the line has printed.
-	factMergeBase = "merge base"
+	// factPrinted says which commit's id the line has printed, if only one's: a revision, or two for their merge base.
+	factPrinted = "printed"
 	// factNewRefs and factWorktrees list what the line has added to a repository, one to a line.
 	factNewRefs   = "new refs"
 	factWorktrees = "worktrees"

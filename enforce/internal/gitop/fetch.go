@@ -129,6 +129,7 @@ func (c *call) fetchRefspec(remote string, spec repo.Refspec, negative repo.Refs
 	case strings.HasPrefix(to, "tags/"), strings.HasPrefix(to, "remotes/"):
 	case strings.HasPrefix(to, "refs/") && !strings.HasPrefix(to, repo.Heads):
 		c.mayCreateRef(to)
+		c.setFact(factTip, c.refKey(to), when(c.trackingRef(remote, spec.Source) != to, tipForged))
 	default:
 		c.fetchBranch(remote, spec.Source, shortBranch(to), spec.Force)
 	}
@@ -138,6 +139,7 @@ func (c *call) fetchBranch(remote, source, branch string, forced bool) {
 	switch {
 	case c.hasBranch(branch) == proc.Failure:
 		c.createRef(repo.Heads + branch)
+		c.setFact(factStart, c.refKey(repo.Heads+branch), c.trackingRef(remote, source))
 	case !forced && !c.args.Has("force") && c.syncsWith(branch, remote, []string{cmp.Or(source, "HEAD")}):
 		c.setRemote(c.on(branch, policy.Fetch), remote)
 	default:

@@ -75,7 +75,7 @@ func (c *call) revisionName(revision string) string {
 	case c.args.Has("symbolic"):
 		return revision
 	default:
-		return c.commitID("")
+		return c.commitID(revision)
 	}
 	full := c.fullRef(c.expand(revision))
 	if now := c.head(); full == "HEAD" && !now.detached {
@@ -117,18 +117,25 @@ func (c *call) printSymbolic(name string) proc.Status {
 
 // printsCommit is a command whose output is the id of one commit.
 func printsCommit(c *call) proc.Status {
-	var pair string
-	if c.name == "merge-base" && len(c.args.Operands) == 2 && len(c.args.Options) == 0 {
-		pair = c.onDiskRevision(c.args.Operands[0]) + " " + c.onDiskRevision(c.args.Operands[1])
+	var from []string
+	switch operands := c.args.Operands; {
+	case c.name == "merge-base" && len(operands) == 1:
+		from = []string{"HEAD", operands[0]}
+	case c.name == "merge-base" && len(operands) == 2:
+		from = operands
 	}
-	c.Print(c.commitID(pair) + "\n")
+	c.Print(c.commitID(from...) + "\n")
 	return proc.Either
 }
 
-// commitID returns the text of an id that is not computed, and notes the pair of revisions whose merge base it is, if any.
-func (c *call) commitID(pair string) string {
-	before := c.fact(factMergeBase, "")
-	c.setFact(factMergeBase, "", cmp.Or(when(before == "" || before == pair, pair), unknown.Text))
+// commitID returns the text of an id that is not computed, and notes the revisions that it comes from.
+func (c *call) commitID(revisions ...string) string {
+	var from string
+	for _, revision := range revisions {
+		from += c.onDiskRevision(revision) + " "
+	}
+	before := c.fact(factPrinted, "")
+	c.setFact(factPrinted, "", cmp.Or(when(before == "" || before == from, from), unknown.Text))
 	return unknown.Commit
 }
 

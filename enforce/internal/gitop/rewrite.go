@@ -27,6 +27,7 @@ func (c *call) writesRef(ref string) {
 		c.on(unknown.Text, "reset")
 	case strings.HasPrefix(ref, "refs/"):
 		c.createRef(ref)
+		c.setFact(factTip, c.refKey(ref), when(!c.args.Has("d"), tipForged))
 	}
 }
 

@@ -24,7 +24,7 @@ func (c *call) intakeOf(branch, revision string) intake {
 	config := c.config()
 	own, _ := config.Upstream(branch)
 	switch revision = c.expand(revision); {
-	case revision == "" && config.SyncRef(branch) != "":
+	case revision == "" && config.SyncRef(branch) != "" && c.tip(config.SyncRef(branch)) != tipForged:
 		return intake{remote: own, syncs: true}
 	case unknown.In(branch), c.checkout().blind(), revision == unknown.Text && len(config.Remotes()) > 0:
 		return intake{maySync: true}
@@ -43,6 +43,9 @@ func (c *call) intakeOf(branch, revision string) intake {
 
 // standsFor reports whether a revision is a name of a tracking ref, or the id that it holds.
 func (c *call) standsFor(revision, tracking string) bool {
+	if c.tip(tracking) == tipForged {
+		return false
+	}
 	if refs := c.checkout().refs; isObjectName(revision) && refs != nil && tracking != "" {
 		id, _ := refs.Resolve(tracking)
 		return strings.HasPrefix(id, revision)
@@ -170,7 +173,7 @@ func pull(c *call) proc.Status {
 	if rebases && !c.args.Has("ff-only") && c.config().Bool("rebase.updateRefs") {
 		upstream := "@{u}"
 		if len(refspecs) > 0 {
-			upstream = cmp.Or(c.remoteOf(from.remote).fetches.Map(repo.Heads+shortBranch(repo.ParseRefspec(refspecs[0]).Source)), unknown.Text)
+			upstream = c.trackingRef(from.remote, repo.ParseRefspec(refspecs[0]).Source)
 		}
 		c.updatesRefs("HEAD", upstream)
 	}
@@ -224,40 +227,6 @@ func rebase(c *call) proc.Status {
 		c.Shell(command)
 	}
 	return changesFiles(c)
-}
-
-// isUpToDate reports that a rebase onto upstream certainly rewrites nothing.
-func (c *call) isUpToDate(upstream string) bool {
-	place := c.checkout()
-	if c.args.Has(rewritingOptions...) || place.refs == nil || c.mayHaveNewRefs() ||
-		c.tip(repo.Heads+c.head().branch) == tipRewritten || c.tip(c.fullRef(c.expand(upstream))) != "" {
-		return false
-	}
-	return place.refs.IsStraightAbove(c.onDiskRevision("HEAD"), c.onDiskRevision(upstream))
-}
-
-// updatesRefs records the rebase of each other branch that points between upstream and tip.
-func (c *call) updatesRefs(tip, upstream string) {
-	filters := []string{"--merged=" + c.onDiskRevision(tip)}
-	if upstream != "" {
-		base := c.onDiskRevision(upstream)
-		if pair := strings.Fields(c.fact(factMergeBase, "")); base == unknown.Commit && len(pair) == 2 {
-			// What the tip has beyond its merge base with another commit, it has beyond that commit.
-			if i := slices.Index(pair, c.onDiskRevision(tip)); i >= 0 {
-				base = pair[1-i]
-			}
-		}
-		if base == "" {
-			return // With no upstream, git does not rebase.
-		}
-		filters = append(filters, "--no-merged="+base)
-	}
-	for _, branch := range c.branchesWhere(filters...) {
-		// Unlike rebase, replay also moves branches that are checked out.
-		if c.name == "replay" || branch != c.head().branch && c.usedElsewhere(branch) != proc.Success {
-			c.on(branch, "rebase")
-		}
-	}
 }
 
 func (c *call) resumeRebase() proc.Status {

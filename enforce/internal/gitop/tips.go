@@ -3,7 +3,6 @@ package gitop
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/policy"
@@ -20,12 +19,11 @@ const (
 	tipRewritten = "rewritten"
 	// tipFirst is the first commit of the repository.
 	tipFirst = "first"
+	// tipForged marks a tracking ref that was set to something other than what its remote has.
+	tipForged = "forged"
 	// tipCopied is followed by the branch whose tip it was set to.
 	tipCopied = "copied from "
 )
-
-// maxCounted is how many commits on a branch are counted. With no limit, a loop would never reach a state twice.
-const maxCounted = 2
 
 func (c *call) tip(ref string) string { return c.fact(factTip, c.refKey(ref)) }
 
@@ -118,37 +116,4 @@ func (c *call) keptElsewhere(branch, upstream string) bool {
 	return !c.deletedUnknownRef() && slices.ContainsFunc(holders, func(other string) bool {
 		return other != ref && c.hasRef(other) == proc.Success && (c.tip(other) == "" || c.tip(other) == tipAdvanced)
 	})
-}
-
-// onDiskRevision returns a revision that git can resolve now, in place of one that the line has given its meaning.
-// The commits that the line makes are left out, since no branch on disk points at them.
-func (c *call) onDiskRevision(revision string) string {
-	revision = c.expand(revision)
-	name := revisionBase(revision)
-	rest := revision[len(name):]
-	if made := c.fact(factCommits, c.refKey(repo.Heads+cmp.Or(when(isHead(name), c.head().branch), name))); !unknown.In(made) {
-		if back, err := strconv.Atoi(strings.TrimPrefix(rest, "~")); err == nil {
-			rest = "~" + strconv.Itoa(max(back-len(made), 0))
-		}
-	}
-	if isHead(name) && c.fact(factHead, c.checkout().gitDir) != "" {
-		name = cmp.Or(c.head().branch, unknown.Text)
-	}
-	return cmp.Or(c.fact(factStart, c.refKey(repo.Heads+name)), name) + rest
-}
-
-// branchesWhere returns the branches that pass git's filters, such as --contains=X. Where git cannot be asked, any may.
-func (c *call) branchesWhere(filters ...string) []string {
-	place := c.checkout()
-	if place.refs == nil {
-		return c.branches()
-	}
-	if slices.ContainsFunc(filters, unknown.In) || !c.mayRead() {
-		return []string{unknown.Text}
-	}
-	found, err := place.refs.Branches(filters...)
-	if err != nil {
-		return []string{unknown.Text}
-	}
-	return slices.DeleteFunc(found, func(branch string) bool { return c.fact(factRef, c.refKey(repo.Heads+branch)) == refDeleted })
 }
