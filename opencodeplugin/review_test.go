@@ -271,6 +271,8 @@ func testQuestionAndSkill(t *testing.T, r *reviewed) {
 	r.Prompt("Ask me first.",
 		[]scratch.Call{{Tool: "question", Input: object{"questions": []object{question}}}},
 		[]scratch.Call{{Tool: "skill", Input: object{"id": "tidy"}}},
+		// The relay leaves out all but the latest calls, and must still send these two.
+		slices.Repeat([]scratch.Call{{Tool: "read", Input: object{"path": "AGENTS.md"}}}, 33),
 		[]scratch.Call{scratch.Shell("touch blue")})
 	var forms []struct{ ID string }
 	scratch.Eventually(t, "the question is put", func() bool {
@@ -278,7 +280,8 @@ func testQuestionAndSkill(t *testing.T, r *reviewed) {
 		return len(forms) > 0
 	})
 	r.Post("form/"+forms[0].ID+"/reply", object{"answer": object{"q0": "The blue one"}})
-	expect(t, r.Finish(scratch.Reject)[2], "ran", "")
+	expect(t, r.Finish(scratch.Reject)[35], "ran", "")
+	r.expectEvidence("left_out", "earlier prior actions")
 	r.expectEvidence("user_turns", `"answer": "The blue one"`)
 	r.expectEvidence("untrusted_skills", "Dust the shelves.")
 }

@@ -5,6 +5,9 @@ import { setBounded } from "./calls.js";
 import { userDirectory } from "./child.js";
 
 const MAX_AGENTS = 200;
+// More than a model is shown, so that review knows when there were earlier ones.
+const LATEST_CALLS = 32;
+const READ_WHOLE = new Set(["skill", "question"]);
 
 /** Marks our own part of a system prompt. Review leaves it out, since a change of instructions reopens a denial. */
 export const OUR_PART = "branch-guard";
@@ -21,7 +24,7 @@ export class Host {
   constructor(ctx) {
     this.#methods = {
       session: (params) => ctx.session.get(params),
-      messages: async (params) => (await ctx.session.context(params)).map(withoutBulk),
+      messages: async (params) => withoutBulk(await ctx.session.context(params)),
       system: ({ sessionID, agent }) =>
         this.#system.get(`${sessionID}/${agent}`)?.flatMap(({ text, metadata }) => (metadata?.[OUR_PART] ? [] : [{ text }])),
       // OpenCode 2.1 has only ctx.generate, and no decisions.
@@ -60,14 +63,21 @@ export function mayReview() {
   });
 }
 
-/** Leaves out attachments, the agent's prose and what tools printed: megabytes that the child never reads. @param {any} message */
-function withoutBulk({ type, id, name, text, summary, status, skills, content }) {
-  const tools = content?.filter?.((/** @type {any} */ part) => part.type === "tool").map(toolWithoutBulk);
-  return { type, id, name, text, summary, status, skills, tools };
+/** Leaves out attachments, the agent's prose, what tools printed and all but the latest calls: megabytes that the child never reads. @param {readonly any[]} messages */
+function withoutBulk(messages) {
+  const toolsOf = (/** @type {any} */ { content }) => content?.filter?.((/** @type {any} */ part) => part.type === "tool") ?? [];
+  const latest = new Set(messages.flatMap(toolsOf).slice(-LATEST_CALLS));
+  return messages.flatMap((message) => {
+    const { type, id, name, text, summary, status, skills } = message;
+    const tools = toolsOf(message).filter((/** @type {any} */ part) => latest.has(part) || READ_WHOLE.has(part.name));
+    return type === "assistant" && !tools.length
+      ? []
+      : [{ type, id, name, text, summary, status, skills, tools: tools.map(toolWithoutBulk) }];
+  });
 }
 
 /** @param {any} part */
 function toolWithoutBulk({ id, name, state }) {
-  if (name === "skill" || name === "question") return { id, name, state };
+  if (READ_WHOLE.has(name)) return { id, name, state };
   return { id, name, state: { status: state.status, input: { command: state.input?.command }, metadata: { exit: state.metadata?.exit } } };
 }

@@ -233,7 +233,10 @@ func (e *evidence) addActivity(history []Message, pendingCall string) {
 		e.Skills = append(e.Skills, skill{m.Name, e.shorten("skills", m.Text, maxSkillChars)})
 	}
 	calls := slices.DeleteFunc(ofKind(history, ToolCall), func(m Message) bool { return m.ID != "" && m.ID == pendingCall })
-	for _, m := range keep(e, "prior actions", calls, maxPriorCalls) {
+	if len(calls) > maxPriorCalls {
+		e.note("earlier prior actions") // A host need not send them all, so their number is unknown.
+	}
+	for _, m := range last(calls, maxPriorCalls) {
 		e.PriorCalls = append(e.PriorCalls, reduce(m))
 	}
 	for _, m := range last(ofKind(history, Prompt, Summary), maxRecentMessages) {

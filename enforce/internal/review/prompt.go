@@ -52,9 +52,13 @@ func (e *evidence) encode() error {
 
 // revealHidden escapes the characters that JSON lets through although they break a line, reorder text or cannot be seen.
 func revealHidden(document string) string {
+	hidden := func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }
+	if !strings.ContainsFunc(document, hidden) {
+		return document
+	}
 	var out strings.Builder
 	for _, r := range document {
-		if r == '\n' || unicode.IsGraphic(r) {
+		if !hidden(r) {
 			out.WriteRune(r)
 			continue
 		}
