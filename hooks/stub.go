@@ -152,8 +152,15 @@ const skipBulkCommands = `	[ "$pass` + bulkSuffix + `" -nt "/proc/$PPID" ] && [ 
 		read -r pid <"$pass` + bulkSuffix + `" && [ "$pid" = "$PPID" ] && exit 0
 `
 
-// Git gives zeros for the previous HEAD of a new worktree.
-const skipPlainCheckouts = `case ${1-} in *[!0]*) [ -f .gitmodules ] || exit 0 ;; esac
+// Git gives zeros for the previous HEAD of a new worktree. The installer lists the hosts' files, which a branch may lack.
+const skipPlainCheckouts = `case ${1-} in *[!0]*)
+	common=.git lacking=
+	[ -f .git ] && read -r _ common <.git
+	[ -f "$common/commondir" ] && common=$common/../..
+	list=$common/` + ownDir + `/expected
+	[ -f "$list" ] && [ -r "$list" ] && while read -r file; do [ -e "$file" ] || lacking=1; done <"$list"
+	[ -n "$lacking" ] || [ -f .gitmodules ] || exit 0 ;;
+esac
 `
 
 // A git before 2.54 has no such list, and a library that starts hook files sets no GIT_EXEC_PATH.

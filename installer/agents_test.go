@@ -133,6 +133,17 @@ func TestDoctorMendsAgents(t *testing.T) {
 	}
 }
 
+func TestALaterWorktreeGetsTheEntries(t *testing.T) {
+	s := newSandbox(t)
+	s.do("branch-guard install-hooks" + everyAgent + ",git,opencode; git worktree add -q ../later")
+	s.wantEntries(s.Path("later"), agentFiles)
+	s.do("test -s ../later/.opencode/plugins/branch-guard/index.js")
+	if got := s.Must("later", "git status --porcelain"); got != "" {
+		t.Errorf("git status shows %s", got)
+	}
+	s.do(`branch-guard uninstall; test "$(ls -A ../later)" = .git`)
+}
+
 func TestDoctorChecksTrust(t *testing.T) {
 	s := newSandbox(t)
 	s.do("branch-guard install-hooks --only git,gemini,copilot,cursor")

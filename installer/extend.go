@@ -12,10 +12,12 @@ import (
 	"github.com/branch-guard/branch-guard/installer/internal/setup"
 )
 
-// Extend is what the hooks run to keep an install whole. It covers the submodules that have been added since, and when
-// fresh, gives a new worktree the files that the others have. With Global it suits a new clone's stubs to its hook tools.
-func Extend(ctx context.Context, options Options, fresh bool) error {
-	if !fresh && !hasNewSubmodule(options) {
+// Extend is what the hooks run to keep an install whole. It covers the submodules that have been added since. After a checkout,
+// for which git gives previousHead, it writes the hosts' files that a new worktree or an older branch lacks.
+// With Global it suits a new clone's stubs to its hook tools.
+func Extend(ctx context.Context, options Options, previousHead string) error {
+	fresh := strings.Trim(previousHead, "0") == "" // A new clone or worktree has none.
+	if needed := previousHead != "" && (fresh || lacksFiles(options)) || hasNewSubmodule(options); !needed {
 		return nil
 	}
 	r, err := begin(ctx, options)
@@ -42,6 +44,11 @@ func extendToWorktree(j *setup.Job) error {
 	hosts := slices.DeleteFunc(parts(), func(part setup.Part) bool { return part.Name == setup.Git || !j.Installed(part.Name) })
 	_, err := planParts(j, hosts)
 	return errors.Join(err, githooks.Extend(j))
+}
+
+func lacksFiles(options Options) bool {
+	checkout, err := enforce.New(enforce.Options{Dir: options.Dir, Env: options.Env}).Checkout()
+	return err == nil && setup.LacksExpected(checkout)
 }
 
 func hasNewSubmodule(options Options) bool {

@@ -54,6 +54,29 @@ func TestTeamFilesNameNoMachine(t *testing.T) {
 	s.do(`branch-guard uninstall --team; test "$(ls -A | xargs)" = ".branch-guard.jsonc .git"`)
 }
 
+func TestInstallingBeforePullingTheTeamsFiles(t *testing.T) {
+	s := newSandbox(t)
+	s.do("branch-guard install-hooks" + everyAgent + ",git,opencode")
+	s.shareTeamFiles()
+	s.do(`git pull -q; test -z "$(git status --porcelain)"`)
+	s.install()
+	s.wantGuarded()
+	s.do(`branch-guard uninstall; test -z "$(git status --porcelain)"`)
+}
+
+func TestABranchOlderThanTheTeamsFilesIsGuarded(t *testing.T) {
+	s := newSandbox(t)
+	s.do("git worktree add -q ../linked -b old; cd ../linked; git commit -q --allow-empty -m old")
+	s.do(recipe(t, "git switch -c guard"))
+	for dir, script := range map[string]string{"work": "git switch -q main", "linked": "git switch -qd guard; git switch -q old"} {
+		s.Must(dir, script+`; test -s .opencode/plugins/branch-guard/index.js; test -z "$(git status --porcelain)"`)
+		s.wantEntries(s.Path(dir), agentFiles)
+	}
+	// Our copies are in the way of neither a checkout nor a rebase.
+	s.do(`git switch -q guard; git rebase -q old; test -z "$(git status --porcelain)"; git ls-files --error-unmatch .codex/hooks.json`)
+	s.do(`branch-guard uninstall; test -z "$(git status --porcelain --ignored)"; git switch -q main; test "$(ls -A)" = .git`)
+}
+
 func TestTeamAfterAPlainInstall(t *testing.T) {
 	s := newSandbox(t)
 	s.Setenv("XDG_DATA_HOME", s.Path("elsewhere"))

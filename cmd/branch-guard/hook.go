@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -40,13 +39,13 @@ func hookCommand() *cli.Command {
 func runHook(ctx context.Context, p hooks.Process, event string, args []string) error {
 	options := installer.Options{Dir: p.Dir, Env: p.Env, Global: p.Global}
 	// A failure only warns, since it would be taken for git's own.
-	extend := func(fresh bool) {
-		if err := installer.Extend(ctx, options, fresh); err != nil {
+	extend := func(previousHead string) {
+		if err := installer.Extend(ctx, options, previousHead); err != nil {
 			fmt.Fprintf(p.Stderr, "branch-guard: %v\nFor the mend, run: branch-guard doctor\n", err)
 		}
 	}
 	if event == hooks.PostCheckout {
-		extend(len(args) > 0 && strings.Trim(args[0], "0") == "") // A new clone or worktree has no previous HEAD.
+		extend(append(args, "")[0])
 		return nil
 	}
 	if err := hooks.Run(p, event, args); errors.Is(err, hooks.ErrRefused) {
@@ -55,7 +54,7 @@ func runHook(ctx context.Context, p hooks.Process, event string, args []string) 
 		return err
 	}
 	if event == "pre-commit" && !p.Global {
-		extend(false) // Git runs no hook of a superproject's when it adds a submodule.
+		extend("") // Git runs no hook of a superproject's when it adds a submodule.
 	}
 	if event == "pre-commit" || event == "pre-push" {
 		fmt.Fprint(p.Stderr, installer.Unwired(ctx, options))

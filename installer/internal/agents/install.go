@@ -42,6 +42,7 @@ func (w wiring) plan() (protects string) {
 }
 
 func (w wiring) planProject() {
+	w.Expect(w.localFile, true)
 	if w.Team {
 		w.planTeam()
 	}
@@ -171,6 +172,7 @@ func (w wiring) remove() error {
 		return nil
 	}
 	w.SetExcluded(w.localFile, false)
+	w.Expect(w.localFile, false)
 	if w.wired(w.fileIn(nil)) {
 		w.Note("Your own entries for %s still apply here. To remove them: %s", w.title, w.Command("uninstall", "--global"))
 	}

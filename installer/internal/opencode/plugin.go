@@ -94,6 +94,9 @@ func (j *job) planWorktrees() error {
 		untracked, shared := j.planPluginIn(worktree)
 		anyUntracked, anyShared = anyUntracked || untracked && !j.sharing(worktree), anyShared || shared
 	}
+	if !j.NewWorktree {
+		j.Expect(projectPluginPath+"/"+relayEntry, len(j.Worktrees) > 0 && j.holdsRelay(j.pluginDir(j.Worktrees[0])))
+	}
 	if hidden := anyUntracked && !anyShared; hidden || !j.NewWorktree {
 		j.SetExcluded(projectPluginPath+"/", hidden)
 	}
@@ -200,6 +203,7 @@ func remove(shared *setup.Job) error {
 		j.removeRelay(j.pluginDir(worktree))
 	}
 	j.SetExcluded(projectPluginPath+"/", false)
+	j.Expect(projectPluginPath+"/"+relayEntry, false)
 	if j.holdsRelay(j.pluginDir(nil)) {
 		j.Note("Your global plugin still applies here. To remove it: %s", j.Command("uninstall", "--global"))
 	}

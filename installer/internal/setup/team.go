@@ -1,8 +1,12 @@
 package setup
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/branch-guard/branch-guard/enforce"
 )
 
 // TellIfIgnored gives the step that adds a path of the team's which `git add` would pass over.
@@ -17,4 +21,26 @@ func (j *Job) PruneShared(dir string) {
 	for ; j.Team && strings.HasPrefix(dir, j.Checkout.Root+string(filepath.Separator)); dir = filepath.Dir(dir) {
 		j.Files.Prune(dir)
 	}
+}
+
+// expectedName lists the files that every worktree should have, one on a line. The post-checkout stub reads it.
+const expectedName = "expected"
+
+// Expect notes whether worktrees need a file of the hosts'. Once a team commits it, checking out an older branch takes it away.
+func (j *Job) Expect(name string, wanted bool) {
+	list := filepath.Join(j.State, expectedName)
+	names := slices.DeleteFunc(strings.Fields(string(j.Files.Read(list))), func(other string) bool { return other == name })
+	if wanted {
+		names = append(names, name)
+	}
+	if j.Files.Put(list, nil); len(names) > 0 {
+		slices.Sort(names)
+		j.Files.Edit(list, []byte(strings.Join(names, "\n")+"\n"))
+	}
+}
+
+// LacksExpected reports whether one of those files is missing from a worktree.
+func LacksExpected(worktree *enforce.Checkout) bool {
+	list, _ := os.ReadFile(filepath.Join(worktree.CommonDir, Product, expectedName))
+	return slices.ContainsFunc(strings.Fields(string(list)), func(name string) bool { return !Exists(filepath.Join(worktree.Root, name)) })
 }
