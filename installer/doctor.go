@@ -77,7 +77,9 @@ func examine(ctx context.Context, options Options) (*setup.Job, error) {
 // Guarded says whether one part guards a directory.
 type Guarded struct {
 	Part Part `json:"part"`
-	On   bool `json:"on"`
+	// Installed says that an install is meant to cover the directory, and On that it has no fault there.
+	Installed bool `json:"installed"`
+	On        bool `json:"on"`
 	// Text says how it does, or why it does not. Like Mend, it is safe to print.
 	Text string `json:"text"`
 	// Mend is a command or a step, when there is something to mend.
@@ -98,7 +100,8 @@ func Coverage(ctx context.Context, options Options) (all []Guarded) {
 			continue
 		}
 		first := d.Findings[max(slices.IndexFunc(d.Findings, func(f *setup.Finding) bool { return f.Mend != "" }), 0)]
-		all = append(all, Guarded{Part: Part(part.Name), On: first.Mend == "", Text: first.Text, Mend: first.Mend})
+		installed := first.Mend == "" || j.Installed(part.Name) || j.InstalledGlobally(part.Name)
+		all = append(all, Guarded{Part: Part(part.Name), Installed: installed, On: first.Mend == "", Text: first.Text, Mend: first.Mend})
 	}
 	return all
 }

@@ -1,6 +1,7 @@
 package installer_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -42,12 +43,35 @@ func prepareLefthook(s *sandbox) {
 
 func preparePreCommit(s *sandbox) {
 	scratch.Need(s.T, "pre-commit")
-	s.Write(s.repo+"/.pre-commit-config.yaml", `repos:
+	s.Write(s.repo+"/.pre-commit-config.yaml", preCommitConfig)
+}
+
+const preCommitConfig = `repos:
 - repo: local
   hooks:
   - {id: c, name: c, language: system, always_run: true, stages: [commit], entry: "sh -c 'echo commit >>$ROOT/ran'"}
   - {id: p, name: p, language: system, always_run: true, stages: [push], entry: "sh -c 'test $PRE_COMMIT_REMOTE_BRANCH && echo push >>$ROOT/ran'"}
-`)
+`
+
+func preparePrek(s *sandbox) {
+	s.do(`ln -s "$(ls '` + scratch.NPM(s.T, "@j178/prek@0.5.3") + `'/@j178/prek-*/prek | head -1)" "$ROOT/bin/"`)
+	s.Write(s.repo+"/.pre-commit-config.yaml", strings.NewReplacer("[commit]", "[pre-commit]", "[push]", "[pre-push]").Replace(preCommitConfig))
+}
+
+func prepareSimpleGitHooks(s *sandbox) {
+	s.do(`ln -s '` + scratch.NPM(s.T, "simple-git-hooks@2.14.0") + `/.bin/simple-git-hooks' "$ROOT/bin/"`)
+	s.Write(s.repo+"/package.json", fmt.Sprintf(`{"simple-git-hooks": {"pre-commit": %q, "pre-push": %q}}`, noteCommit, notePush))
+}
+
+func prepareScript(s *sandbox) {
+	scratch.Need(s.T, "npm")
+	writeHooks(s, s.repo+"/tools/hooks")
+	s.Write(s.repo+"/package.json", `{"scripts": {"prepare": "git config core.hooksPath tools/hooks"}}`)
+}
+
+func prepareNestedHusky(s *sandbox) {
+	prepareHusky(s)
+	s.do("mkdir -p apps/web; mv .husky apps/web")
 }
 
 var hookTools = []hookTool{
@@ -56,6 +80,10 @@ var hookTools = []hookTool{
 	{"husky", prepareHusky, `"$HUSKY_BIN"`, false},
 	{"lefthook", prepareLefthook, "lefthook install", false},
 	{"pre-commit", preparePreCommit, "pre-commit install -t pre-commit -t pre-push", false},
+	{"prek", preparePrek, "prek install -t pre-commit -t pre-push", false},
+	{"simple-git-hooks", prepareSimpleGitHooks, "simple-git-hooks", false},
+	{"prepare script", prepareScript, "npm run --no-update-notifier --logs-max=0 --cache ~/.cache prepare", false},
+	{"husky in a subdirectory", prepareNestedHusky, `"$HUSKY_BIN" apps/web/.husky`, false},
 }
 
 func (s *sandbox) wantBothRunning() {
@@ -119,7 +147,7 @@ func TestToolAddedToTheProjectLater(t *testing.T) {
 			s.install()
 			tool.prepare(s)
 			s.do(tool.install)
-			if tool.name != "pre-commit" && !s.hasConfigHooks() {
+			if tool.name != "pre-commit" && tool.name != "prek" && !s.hasConfigHooks() {
 				s.followMend("pre-push")
 			}
 			s.wantBothRunning()
@@ -131,6 +159,42 @@ func TestLeftoverOfHuskyDoesNotLockOutPreCommit(t *testing.T) {
 	s := newSandbox(t)
 	preparePreCommit(s)
 	s.do("mkdir .husky; branch-guard install-hooks; pre-commit install -t pre-commit -t pre-push")
+	s.wantBothRunning()
+}
+
+func TestHuskyIsDropped(t *testing.T) {
+	s := newSandbox(t)
+	prepareHusky(s)
+	s.do(`"$HUSKY_BIN"; branch-guard install-hooks; rm -r .husky; git config --unset core.hooksPath`)
+	s.wantGuarded()
+	if !s.hasConfigHooks() {
+		s.wantIn(s.do("branch-guard status"), "a hook tool that is gone")
+		s.followMend("a hook tool that is gone")
+	}
+	preparePreCommit(s)
+	s.do("pre-commit install -t pre-commit -t pre-push")
+	s.wantBothRunning()
+}
+
+func TestPrekInstallsIntoOurDirectory(t *testing.T) {
+	s := newSandbox(t)
+	s.do("mkdir .husky; branch-guard install-hooks; rmdir .husky")
+	preparePrek(s)
+	s.do("prek install -t pre-commit -t pre-push")
+	s.wantBothRunning()
+	s.install()
+	s.wantBothRunning()
+	s.wantSettled()
+}
+
+func TestPrekDisplacedByTheFirstRelease(t *testing.T) {
+	s := newSandbox(t)
+	if s.hasConfigHooks() {
+		t.Skip("configured hooks displace nothing")
+	}
+	preparePrek(s)
+	s.do(`branch-guard install-hooks; prek install -t pre-commit -t pre-push
+		mkdir .git/hooks.before-branch-guard; cp .git/hooks/pre-commit .git/hooks.before-branch-guard; branch-guard install-hooks`)
 	s.wantBothRunning()
 }
 

@@ -23,6 +23,10 @@ import (
 var programs string
 
 func TestMain(m *testing.M) {
+	if command := os.Getenv("KILL_DURING"); command != "" {
+		runUntilKilled(command, os.Getenv("KILL_AT"))
+		return
+	}
 	var err error
 	if programs, err = os.MkdirTemp("", "programs"); err != nil {
 		panic(err)

@@ -18,6 +18,9 @@ func TestCommandLineMessages(t *testing.T) {
 	t.Parallel()
 	box := scratch.New(t).Fixture()
 	box.Setenv("BIN", scratch.Binary(t))
+	// Status names each agent on PATH.
+	box.Must(".", `mkdir bin; ln -s "$BIN" "$(command -v git)" "$(command -v bash)" bin`)
+	box.Setenv("PATH", box.Path("bin"))
 	box.Write("starter.jsonc", string(enforce.StarterPolicy("", "")))
 	box.Write("faulty.jsonc", `{"default": {"allow": ["comit"]}}`)
 	box.Write("message.jsonc", `{"default": {"message": "No \u001b[2J\u009b\u202e\nallow"}}`)

@@ -4,18 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/branch-guard/branch-guard/enforce"
+	"github.com/branch-guard/branch-guard/installer"
 )
 
 func statusCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "status",
-		Usage: "show what is allowed, asked and denied here, and which file says so",
+		Usage: "show what is guarded here, what is allowed, asked and denied, and which file says so",
 		Description: `Exits 1 when a policy is invalid.
 
 Examples:
@@ -35,10 +37,19 @@ func runStatus(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	dir, err := directory(c)
+	if err != nil {
+		return err
+	}
 	status, sources := guard.Status(), guard.Sources()
+	coverage := installer.Coverage(c.Context, installer.Options{Dir: dir, Env: os.Environ()})
 	if c.Bool("json") {
-		err = printJSON(c.App.Writer, status)
+		err = printJSON(c.App.Writer, struct {
+			enforce.Status
+			Guarded []installer.Guarded `json:"guarded"`
+		}{status, coverage})
 	} else {
+		printCoverage(c.App.Writer, coverage)
 		printPlace(c.App.Writer, status, sources, guard.ReviewConfig())
 		printRules(c.App.Writer, status.Findings)
 	}
@@ -48,6 +59,21 @@ func runStatus(c *cli.Context) error {
 		}
 	}
 	return err
+}
+
+func printCoverage(w io.Writer, coverage []installer.Guarded) {
+	for _, part := range coverage {
+		if part.On {
+			fmt.Fprintf(w, "%s %s: %s\n", coloured(enforce.Allow, "guarded:   "), part.Part, part.Text)
+		} else {
+			fmt.Fprintf(w, "%s %s: %s\n            mend: %s\n", coloured(enforce.Deny, "unguarded: "), part.Part, part.Text, part.Mend)
+		}
+	}
+	// A part with a fault may still do some of its work.
+	if !slices.ContainsFunc(coverage, func(part installer.Guarded) bool { return part.On || part.Installed }) {
+		fmt.Fprintln(w, "Nothing enforces the rules below until you run install-hooks.")
+	}
+	fmt.Fprintln(w)
 }
 
 func printPlace(w io.Writer, status enforce.Status, sources []enforce.Source, review enforce.ReviewConfig) {

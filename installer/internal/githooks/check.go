@@ -41,7 +41,7 @@ func check(shared *setup.Doctor) {
 	switch {
 	case d.Global && own:
 		d.checkGlobal()
-	case d.Quick && !d.Global:
+	case d.Quick && !d.Global, !own && !d.Global && hooks.Inspect(d.Guard, d.Env).Fault != "":
 		d.checkFiles()
 	case own:
 		d.checkProbes(d.Reinstall())
@@ -104,10 +104,6 @@ func (d doctor) unseenByOldGit() string {
 // checkCovered examines a repository that has only the global hooks.
 func (d doctor) checkCovered() {
 	state := hooks.Inspect(d.Guard, d.Env)
-	if state.Fault != "" {
-		d.Fault("hooks", state.Fault, state.Mend(d.Command()))
-		return
-	}
 	d.checkProbes(state.Mend(d.Command()))
 	options := d.Options
 	options.Global = true
