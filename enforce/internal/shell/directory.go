@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
@@ -40,7 +41,7 @@ func (p *process) changeDir(target string, physical bool) proc.Status {
 	if target == "" {
 		return proc.Success
 	}
-	target = p.searchCDPath(unknown.OneWord(target))
+	target = p.searchCDPath(onDrive(unknown.OneWord(target), runtime.GOOS))
 	dir := p.abs(target)
 	if physical || p.stat(dir).kind == missing {
 		dir = p.Real(target)

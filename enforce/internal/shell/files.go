@@ -149,6 +149,10 @@ func (w *walker) head(f file, size int64) (text string, whole bool) {
 	}
 	content, total, err := disk.Head(f.source, size)
 	w.spend(4 + len(content)/(8*bytesPerStep))
+	if wide, ok := bytes.CutPrefix(content, []byte("\xFF\xFE")); ok {
+		// Windows PowerShell saves its files so.
+		content = []byte(fromUTF16(wide))
+	}
 	if err != nil || w.exhausted() || bytes.IndexByte(content[:min(len(content), sniffSize)], 0) >= 0 {
 		return unknown.Text, true
 	}

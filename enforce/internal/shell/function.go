@@ -6,11 +6,14 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
+	"github.com/branch-guard/branch-guard/enforce/internal/pwsh"
 )
 
 // function is a shell function, and the generation of the shell that defined it.
 type function struct {
-	body       *syntax.Stmt
+	body *syntax.Stmt
+	// block stands in for body in PowerShell.
+	block      *pwsh.Block
 	generation int
 	exported   bool
 }

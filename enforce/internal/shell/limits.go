@@ -24,6 +24,7 @@ const (
 	trialSteps = 3000
 
 	tooLong = "it passes the limit of 1 MiB for a command or script"
+	tooDeep = "it passes the limit of %d levels of nesting"
 )
 
 // budget is the work that a walk may still do. It is counted in steps, so that no verdict depends on the machine.
@@ -62,6 +63,18 @@ func (w *walker) limit(format string, args ...any) {
 	}
 }
 
+// admit reports whether text is short enough to be parsed.
+func (w *walker) admit(text string) bool {
+	if len(text) > MaxSize {
+		w.limit(tooLong)
+		return false
+	}
+	if w.reserve > 0 && mentionsGit(text) {
+		w.endTrial()
+	}
+	return true
+}
+
 func (w *walker) spend(steps int) {
 	w.trace.Spent += steps
 	w.steps -= steps
@@ -75,7 +88,7 @@ func (w *walker) spendOn(text string) { w.spend(len(text) / bytesPerStep) }
 // nested runs walk one level deeper, at a site of its own. Past the limit it leaves s as an unknown program would.
 func (w *walker) nested(place int, s state, walk func() []state) []state {
 	if w.nesting > MaxNesting {
-		w.limit("it passes the limit of %d levels of nesting", MaxNesting)
+		w.limit(tooDeep, MaxNesting)
 		return []state{s.with(proc.Either)}
 	}
 	w.nesting++

@@ -25,7 +25,11 @@ func (w *walker) whileLoop(clause *syntax.WhileClause, s state) []state {
 			}
 		}
 		return states
-	}, clause.Do)
+	}, w.body(clause.Do))
+}
+
+func (w *walker) body(stmts []*syntax.Stmt) step {
+	return func(s state) []state { return w.list(stmts, s) }
 }
 
 func (w *walker) forLoop(clause *syntax.ForClause, s state) []state {
@@ -39,7 +43,7 @@ func (w *walker) forLoop(clause *syntax.ForClause, s state) []state {
 			started = true
 			status := w.arithmetic(&s, counter.Cond)
 			return []state{s.with(status)}
-		}, clause.Do)
+		}, w.body(clause.Do))
 	}
 	iter := clause.Loop.(*syntax.WordIter)
 	items := (*s.params)[1:]
@@ -49,23 +53,30 @@ func (w *walker) forLoop(clause *syntax.ForClause, s state) []state {
 	if clause.Select || iter.Name == nil || len(iter.Names) > 1 {
 		items = []string{unknown.Words}
 	}
+	return w.overItems(items, s, w.body(clause.Do), func(s *state, item string) {
+		for _, name := range append(slices.Clip(iter.Names), iter.Name) {
+			if name != nil {
+				s.assign(name.Value, unknown.OneWord(item))
+			}
+		}
+	})
+}
+
+// overItems walks body once for each item, after give has handed that to the state.
+func (w *walker) overItems(items []string, s state, body step, give func(s *state, item string)) []state {
 	var left []state
 	states := []state{s.with(proc.Success)}
 	for i := 0; i < len(items) && len(states) > 0 && !w.exhausted(); i++ {
 		w.spend(1)
 		bind := func(s state) []state {
-			for _, name := range append(slices.Clip(iter.Names), iter.Name) {
-				if name != nil {
-					s.assign(name.Value, unknown.OneWord(items[i]))
-				}
-			}
+			give(&s, items[i])
 			return []state{s.with(proc.Either)}
 		}
 		var ended []state
 		if items[i] == unknown.Words {
-			states = w.at(i, func() []state { return each(states, func(s state) []state { return w.loop(s, bind, clause.Do) }) })
+			states = w.at(i, func() []state { return each(states, func(s state) []state { return w.loop(s, bind, body) }) })
 		} else {
-			states, ended = w.round(i, each(states, bind), clause.Do)
+			states, ended = w.round(i, each(states, bind), body)
 		}
 		left = join(append(left, ended...))
 	}
@@ -73,7 +84,7 @@ func (w *walker) forLoop(clause *syntax.ForClause, s state) []state {
 }
 
 // loop walks body for as long as test may succeed.
-func (w *walker) loop(s state, test func(state) []state, body []*syntax.Stmt) []state {
+func (w *walker) loop(s state, test, body step) []state {
 	var left []state
 	states, open, widened := []state{s}, 0, false
 	for round := 0; !w.exhausted(); round++ {
@@ -105,11 +116,11 @@ func (w *walker) loop(s state, test func(state) []state, body []*syntax.Stmt) []
 }
 
 // round walks a loop's body once, and sorts the results into those that go round again and those that have left.
-func (w *walker) round(number int, states []state, body []*syntax.Stmt) (again, left []state) {
+func (w *walker) round(number int, states []state, body step) (again, left []state) {
 	w.loops++
 	defer func() { w.loops-- }()
 	return leaveRound(w.at(number, func() []state {
-		return each(states, func(s state) []state { return likely(w.list(body, s)) })
+		return each(states, func(s state) []state { return likely(body(s)) })
 	}))
 }
 

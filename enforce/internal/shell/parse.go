@@ -26,12 +26,8 @@ const carriageReturn = "\x01"
 
 // parse reads text in the shell's own dialect, or else in the other one. It returns nil past a limit.
 func (w *walker) parse(text string, isZsh bool) *script {
-	if len(text) > MaxSize {
-		w.limit(tooLong)
+	if !w.admit(text) {
 		return nil
-	}
-	if w.reserve > 0 && mentionsGit(text) {
-		w.endTrial()
 	}
 	if known, ok := w.scripts[text]; ok {
 		return known

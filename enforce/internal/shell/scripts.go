@@ -152,7 +152,10 @@ func (p *process) interpreter(path string) []string {
 	if line, ok := strings.CutPrefix(first, "#!"); ok {
 		command = strings.Fields(line)
 	}
-	if start == unknown.Text || !slices.ContainsFunc(command, func(word string) bool { return slices.Contains(shells, programName(word)) }) {
+	isShell := func(word string) bool {
+		return slices.Contains(shells, programName(word)) || programName(word) == "pwsh"
+	}
+	if start == unknown.Text || !slices.ContainsFunc(command, isShell) {
 		return nil
 	}
 	return command
@@ -182,11 +185,12 @@ func (p *process) LookPath(name string) string {
 	return ""
 }
 
-// mentionsGit reports whether text has the word git, a git-X or a git.exe.
+// mentionsGit reports whether text names git or a tool that stands in for it, also as git-X or git.exe.
 func mentionsGit(text string) bool {
 	between := func(r rune) bool { return r != '_' && r != '.' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	for word := range strings.FieldsFuncSeq(text, between) {
-		if name, _, _ := strings.Cut(word, "."); name == "git" {
+		switch name, _, _ := strings.Cut(word, "."); name {
+		case "git", "gh", "glab", "tea", "jj":
 			return true
 		}
 	}

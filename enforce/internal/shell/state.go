@@ -40,7 +40,7 @@ func either(s, other proc.Status) proc.Status {
 	return proc.Presumed
 }
 
-// jump is a break, continue, return or exit that is under way.
+// jump is a break, continue, return, exit or throw that is under way.
 type jump struct {
 	kind  jumpKind
 	loops int
@@ -55,6 +55,7 @@ const (
 	continuing
 	returning
 	exiting
+	throwing
 )
 
 // state is one way that things may stand at one point of the walk. It is copied freely, and compared with ==.
@@ -80,6 +81,8 @@ type scope struct {
 	// generation counts nested shells. What an older one did not export is invisible, and so is anything older than cleared.
 	generation, cleared int
 	settings            setting
+	// exitCode is PowerShell's $LASTEXITCODE, which outlasts the status of the program that set it.
+	exitCode proc.Status
 }
 
 // world is what outlives a child process.
@@ -198,7 +201,7 @@ func join(states []state) []state {
 }
 
 func sameButForStatus(a, b state) bool {
-	a.status, a.touched, a.ranUnknown = b.status, b.touched, b.ranUnknown
+	a.status, a.exitCode, a.touched, a.ranUnknown = b.status, b.exitCode, b.touched, b.ranUnknown
 	return a == b
 }
 
@@ -255,7 +258,7 @@ func widen(a, b state) state {
 	a.files = a.files.Merge(b.files, keepPresent)
 	a.settings = a.settings&b.settings | (a.settings|b.settings)&(expandAliases|noCaseMatch|unseenVariables)
 	a.linked, a.touched, a.ranUnknown = a.linked || b.linked, a.touched || b.touched, a.ranUnknown || b.ranUnknown
-	a.status = either(a.status, b.status)
+	a.status, a.exitCode = either(a.status, b.status), either(a.exitCode, b.exitCode)
 	return a
 }
 

@@ -117,7 +117,7 @@ func (w *walker) compound(stmt *syntax.Stmt, s state) []state {
 		return w.forLoop(cmd, s)
 	case *syntax.RepeatClause:
 		w.substitutions(cmd.Count, &s)
-		return w.loop(s, func(s state) []state { return []state{s.with(proc.Either)} }, cmd.Do)
+		return w.loop(s, func(s state) []state { return []state{s.with(proc.Either)} }, w.body(cmd.Do))
 	case *syntax.FuncDecl:
 		return w.define(cmd, s)
 	case *syntax.DeclClause:

@@ -51,6 +51,12 @@ func tool(name string) func(*process) proc.Status {
 		return xargs
 	case "find":
 		return find
+	case "pwsh", "pwsh-preview", "powershell":
+		return runPowerShell
+	case "cmd":
+		return runCmd
+	case "wsl":
+		return runWSL
 	}
 	if _, ok := writers[name]; ok {
 		return writeFiles

@@ -146,6 +146,6 @@ func (p *process) matters(word string) bool {
 	name := programName(word)
 	_, writes := writers[name]
 	_, wraps := wrapperNamed(name)
-	return writes || wraps || wordlist.Has("git gh branch-guard echo xargs find npm pnpm yarn uv", name) || slices.Contains(shells, name) ||
+	return writes || wraps || wordlist.Has("git gh glab tea jj branch-guard echo xargs find npm pnpm yarn uv pwsh", name) || slices.Contains(shells, name) ||
 		strings.Contains(word, "/") && p.interpreter(word) != nil && strings.HasPrefix(p.Read(word), "#!")
 }

@@ -20,7 +20,7 @@ type Options struct {
 	// Dir is absolute.
 	Dir string
 	Env environ.List
-	// Shell is the shell's name or path. Anything but zsh is taken for bash.
+	// Shell is the shell's name or path. Anything but zsh, PowerShell and cmd is taken for bash.
 	Shell string
 	// Program is offered each program first, and returns false for those that it does not know. It may be nil.
 	Program func(proc.Process) (proc.Status, bool)
@@ -49,16 +49,24 @@ type walker struct {
 	globbed     int
 	temporaries int
 	substituted int
+	// ps is nil until PowerShell is met.
+	ps *powershell
 }
 
 // Walk follows a command line.
 func Walk(line string, options Options) *Trace {
 	w, start := newWalker(options)
 	w.trace.Syntax = &syntax.File{}
-	parsed := w.parse(line, start.has(zsh))
-	if parsed != nil {
-		w.trace.Syntax, w.trace.Scripts = parsed.file, nil
-		w.finish(w.script(parsed, start))
+	switch programName(forwardSlashes(options.Shell)) {
+	case "pwsh", "pwsh-preview", "powershell":
+		w.powershell().session(line, start)
+	case "cmd":
+		w.commandPrompt(line, start)
+	default:
+		if parsed := w.parse(line, start.has(zsh)); parsed != nil {
+			w.trace.Syntax, w.trace.Scripts = parsed.file, nil
+			w.finish(w.script(parsed, start))
+		}
 	}
 	return &w.trace
 }
@@ -96,6 +104,9 @@ func (w *walker) at(place int, walk func() []state) []state {
 	defer func() { w.site = outer }()
 	return walk()
 }
+
+// step walks on from one state, and returns those that it may lead to.
+type step = func(state) []state
 
 // each walks on from every state that is still running.
 func each(states []state, walk func(state) []state) []state {

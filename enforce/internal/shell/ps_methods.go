@@ -1,0 +1,107 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/branch-guard/branch-guard/enforce/internal/proc"
+	"github.com/branch-guard/branch-guard/enforce/internal/pwsh"
+	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
+	"github.com/branch-guard/branch-guard/enforce/internal/wordlist"
+)
+
+// noteType notes a use of .NET, COM or WMI that can start a program in a way that is not followed.
+func (ps *powershell) noteType(text string) {
+	for _, name := range []string{"diagnostics.process", "processstartinfo", "wscript.shell", "shell.application", "win32_process", "[powershell]"} {
+		if strings.Contains(text, name) {
+			ps.unfollowed(ps.text, "it starts a program through %s", name)
+		}
+	}
+}
+
+// method calls one on a value. receiver is what stands before the dot, unless that is the result of an earlier step.
+func (ps *powershell) method(receiver pwsh.Node, on pwsh.Value, call pwsh.Step, s *state) pwsh.Value {
+	args := ps.values(call.Operands, s)
+	c := &invocation{ps: ps, process: &process{Args: []string{call.Member}, state: *s, w: ps.walker, stmt: &syntax.Stmt{}}}
+	for _, arg := range args {
+		c.args = append(c.args, pwsh.Argument{Value: arg})
+	}
+	own, given := ps.blocksIn(on), ps.blocksIn(append(args, pwsh.Value{})[0])
+	var walk step
+	switch name, isStatic := receiver.(pwsh.Type); {
+	case isStatic:
+		walk = func(s state) []state {
+			c.state = s
+			return c.end(c.static(string(name), call.Member, append(args, pwsh.Value{}, pwsh.Value{})))
+		}
+	case len(own) > 0 && strings.HasPrefix(call.Member, "invoke"):
+		walk = func(s state) []state { return c.invoke(own[0], c.args, false, s) }
+	case len(given) > 0 && call.Member == "foreach":
+		walk = func(s state) []state { return ps.forEach(on, given[0], s) }
+	default:
+		if wordlist.Has("invokescript newscriptblock", call.Member) {
+			ps.unfollowed(ps.text, "it runs text through %s", call.Member)
+		}
+		c.mayRunBlocks()
+		*s = c.state
+		if variable, ok := receiver.(pwsh.Variable); ok && wordlist.Has("add remove clear", call.Member) {
+			ps.set(s, string(variable), pwsh.Unknown())
+		}
+		return pwsh.Call(on, call.Member, args)
+	}
+	return ps.settle(s, func(then sequel) []state {
+		return ps.at(call.Offset, func() []state { return ps.collect(*s, walk, then) })
+	})
+}
+
+// static calls a method of a type. args is padded with $null.
+func (c *invocation) static(typeName, method string, args []pwsh.Value) proc.Status {
+	first, second := args[0].String(), args[1].String()
+	path := c.ps.path(first)
+	switch typeName + "::" + method {
+	case "environment::setenvironmentvariable":
+		c.ps.set(&c.state, "env:"+first, args[1])
+		return proc.Success
+	case "string::isnullorempty", "string::isnullorwhitespace":
+		if first == "" || strings.TrimSpace(first) != "" {
+			return c.gives(pwsh.Apply("-not", pwsh.Text(first)))
+		}
+	case "scriptblock::create":
+		if block := c.ps.read(first); block != nil {
+			return c.gives(c.ps.value(block, &c.state))
+		}
+	case "diagnostics.process::start":
+		if args[0].Known() {
+			return c.start(first, second, "")
+		}
+	case "io.path::combine":
+		if !slices.ContainsFunc(args[1:], func(arg pwsh.Value) bool { return strings.HasPrefix(c.ps.path(arg.String()), "/") }) {
+			for _, arg := range args[1 : len(args)-2] {
+				path += "/" + c.ps.path(arg.String())
+			}
+			return c.gives(pwsh.Text(path))
+		}
+	case "io.file::readalltext":
+		c.Args = []string{"cat", path}
+		return c.gives(pwsh.Text(c.Read(path)))
+	case "io.file::writealltext", "io.file::appendalltext":
+		return c.tee([]string{path}, second, method == "appendalltext")
+	case "io.file::writealllines", "io.file::appendalllines":
+		return c.tee([]string{path}, args[1].Lines(), method == "appendalllines")
+	case "io.file::writeallbytes", "io.file::create", "io.file::createtext", "io.file::openwrite", "io.streamwriter::new":
+		c.tee([]string{path}, unknown.Text, false)
+	case "io.file::delete", "io.directory::delete":
+		return c.as("rm", "-r", "--", path)
+	case "io.file::copy":
+		return c.as("cp", "--", path, c.ps.path(second))
+	case "io.file::move", "io.directory::move":
+		return c.as("mv", "--", path, c.ps.path(second))
+	case "io.directory::createdirectory":
+		c.MakeDir(path)
+	}
+	c.ps.noteType("[" + typeName + "]")
+	emit(&c.state, pwsh.Unknown())
+	return c.status
+}
