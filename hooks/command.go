@@ -81,9 +81,6 @@ func (i invocation) argv() []string { return slices.Concat([]string{"git", i.Nam
 // is reports whether the subcommand is one of names.
 func (i invocation) is(names ...string) bool { return slices.Contains(names, i.Name) }
 
-// has reports whether one of the options was given.
-func (i invocation) has(options ...string) bool { return i.Has(options...) }
-
 // keepsHouse reports whether the command reports branches as changed that it only copies or repacks.
 func (i invocation) keepsHouse() bool {
 	if i.is("refs") {

@@ -37,19 +37,19 @@ func TestAgentsAreWiredAndUnwired(t *testing.T) {
 		"empty":     "{}",
 		"own hooks": "{\r\n\t\"model\": \"a\",\r\n\t\"hooks\": {\"PreToolUse\": [], \"Stop\": [{\"hooks\": [{\"command\": \"lint\"}]}]}\r\n}",
 	} {
-		for flag, files := range map[string][]string{"": agentFiles, " --global": userAgentFiles} {
+		for flag, files := range map[string][]string{"": agentFiles, "--global": userAgentFiles} {
 			t.Run(name+flag, func(t *testing.T) {
 				s := newSandbox(t)
-				dir := map[string]string{"": s.repo, " --global": s.Home}[flag]
+				dir := map[string]string{"": s.repo, "--global": s.Home}[flag]
 				for _, file := range files {
 					if content != "" {
 						s.Write(dir+"/"+file, content)
 					}
 				}
 				s.Write("home/.config/branch-guard/config.jsonc", `{"default": {"allow": ["*"]}}`)
-				s.do("branch-guard install-hooks --only git" + flag)
+				s.do("branch-guard install-hooks --only git " + flag)
 				before, status := s.snapshot(), s.do("git status --porcelain")
-				install := "branch-guard install-hooks" + everyAgent + flag
+				install := "branch-guard install-hooks" + everyAgent + " " + flag
 				s.wantIn(s.do(install), "Hooks need review", "Cursor", "(untested)")
 				s.wantEntries(dir, files)
 				if got := s.do("git status --porcelain"); got != status {
@@ -58,8 +58,8 @@ func TestAgentsAreWiredAndUnwired(t *testing.T) {
 				installed := s.snapshot()
 				s.wantIn(s.do(install), "Already installed")
 				s.wantSame(installed)
-				s.do("branch-guard uninstall" + everyAgent + flag + "; branch-guard uninstall --only git" + flag)
-				s.do("branch-guard install-hooks --only git" + flag)
+				s.do("branch-guard uninstall" + everyAgent + " " + flag + "; branch-guard uninstall --only git " + flag)
+				s.do("branch-guard install-hooks --only git " + flag)
 				s.wantSame(before)
 			})
 		}

@@ -27,13 +27,13 @@ func TestEachBrokenFileOfAHostIsReported(t *testing.T) {
 		{"opencode", "OPENCODE=1", "." + plugin + "index.js", ".config/" + plugin + "child.js"},
 		{"opencode", "OPENCODE=1", "." + plugin + "host.js", ".config/" + plugin + "status.js"},
 	} {
-		for flag, file := range map[string]string{"": "work/" + c.file, " --global": "home/" + c.userFile} {
+		for flag, file := range map[string]string{"": "work/" + c.file, "--global": "home/" + c.userFile} {
 			t.Run(file, func(t *testing.T) {
 				const notice = "only the git hooks may be guarding this agent"
 				s := newSandbox(t)
 				s.Setenv("FILE", s.Path(file))
 				s.Write(s.repo+"/.branch-guard.jsonc", scratch.ProtectMain)
-				s.do("branch-guard install-hooks --only git; branch-guard install-hooks --only " + c.host + flag + `
+				s.do("branch-guard install-hooks --only git; branch-guard install-hooks --only " + c.host + " " + flag + `
 					git switch -qc topic; cp "$FILE" ../whole`)
 				s.trust(c.host)
 				commit := c.marker + " git commit -q --allow-empty -m x 2>&1"

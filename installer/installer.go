@@ -76,7 +76,7 @@ func (o Options) checked() (setup.Options, error) {
 		fault = "--migrate-review needs --global, so that review goes on in every project"
 	case o.Team && o.Global:
 		fault = "--team writes a project's files, and --global your own: give one of them"
-	case o.Scan != "" && !(o.Global && options.Covers(setup.Git)):
+	case o.Scan != "" && (!o.Global || !options.Covers(setup.Git)):
 		fault = "--scan needs --global, with the git hooks"
 	case o.Scan != "" && !setup.Exists(setup.Resolve(o.Dir, o.Scan)+"/."):
 		fault = fmt.Sprintf("--scan takes a directory, and %q is none", o.Scan)

@@ -44,7 +44,7 @@ var (
 func actorFlag() cli.Flag { return choiceFlag("as", "judge for `ACTOR`", "agent", actors) }
 
 func shellFlag() cli.Flag {
-	return choiceFlag("shell", "read the command as `SHELL` does", "zsh if $SHELL is, else bash", lineShells)
+	return choiceFlag("shell", "read the command as `SHELL` does", "that of $SHELL", lineShells)
 }
 
 func choiceFlag(name, usage, byDefault string, choices []string) cli.Flag {

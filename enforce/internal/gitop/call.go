@@ -186,8 +186,8 @@ func (c *call) enterRoot() {
 // exhausted reports that the line has used up its allowance of work.
 func (c *call) exhausted() bool { return !c.Spend(0) }
 
-// operandsFrom returns the operands from the i'th on.
-func (c *call) operandsFrom(i int) []string { return c.args.Operands[min(i, len(c.args.Operands)):] }
+// laterOperands returns all but the first.
+func (c *call) laterOperands() []string { return c.args.Operands[min(1, len(c.args.Operands)):] }
 
 // reads ends a command whose output is not computed.
 func (c *call) reads(status proc.Status) proc.Status {

@@ -199,7 +199,7 @@ func (c *call) configAction() string {
 	if first == "" || strings.Contains(first, ".") || unknown.In(first) {
 		return cmp.Or(when(len(c.args.Operands) > 1, editSet), "get")
 	}
-	rest := configOptions.Parse(c.operandsFrom(1))
+	rest := configOptions.Parse(c.laterOperands())
 	c.args.Options, c.args.Operands = append(c.args.Options, rest.Options...), rest.Operands
 	return cmp.Or(when(first == editSet && c.args.Has("append"), editAdd), first)
 }

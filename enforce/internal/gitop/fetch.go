@@ -15,7 +15,7 @@ func fetch(c *call) proc.Status {
 	if c.args.Has("multiple") {
 		c.fetchFrom(c.groupsOrAll(c.args.Operands), nil)
 	} else {
-		c.fetchFrom(c.fetchedRemotes(), slices.Concat(c.operandsFrom(1), c.inputWords()))
+		c.fetchFrom(c.fetchedRemotes(), slices.Concat(c.laterOperands(), c.inputWords()))
 	}
 	return c.reads(proc.Presumed)
 }

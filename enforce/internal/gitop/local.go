@@ -91,7 +91,7 @@ func reset(c *call) proc.Status {
 
 // resetOperands returns the commit that git reset is given, and whether it is certainly given paths.
 func (c *call) resetOperands() (target string, hasPaths bool) {
-	target, paths := c.args.Operand(0), c.operandsFrom(1)
+	target, paths := c.args.Operand(0), c.laterOperands()
 	switch {
 	case target == "", c.args.Dashes == 0:
 		target, paths = "HEAD", c.args.Operands

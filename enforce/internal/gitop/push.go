@@ -38,7 +38,7 @@ func push(c *call) proc.Status {
 	config := c.config()
 	given := cmp.Or(c.args.Operand(0), c.args.Value("repo"),
 		config.Get("branch."+c.head().branch+".pushRemote"), config.Get("remote.pushDefault"), c.fetchRemote())
-	texts := c.operandsFrom(1)
+	texts := c.laterOperands()
 	if strings.Contains(given, unknown.Words) && len(texts) == 0 {
 		texts = []string{unknown.Words}
 	}
@@ -75,7 +75,7 @@ func (p *pusher) push(texts []string) {
 func sendPack(c *call) proc.Status {
 	p := c.pushTo(c.args.Operand(0))
 	p.fetches = nil
-	switch texts := slices.Concat(c.operandsFrom(1), c.inputWords()); {
+	switch texts := slices.Concat(c.laterOperands(), c.inputWords()); {
 	case c.args.Has("mirror"):
 		p.mirror()
 	case len(texts) == 0:

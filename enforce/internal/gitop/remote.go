@@ -147,7 +147,7 @@ func manageRemotes(c *call) proc.Status {
 		c.edit(c.ownConfig(), editRename, "remote."+name+".", "")
 		c.loseTrack()
 	case "update":
-		c.updateRemotes(c.operandsFrom(1))
+		c.updateRemotes(c.laterOperands())
 	case "set-head":
 		c.mayCreateRef(repo.Remotes + name + "/HEAD")
 	}

@@ -227,7 +227,7 @@ func (c *call) obstructed(revision string) proc.Status {
 
 func bisect(c *call) proc.Status {
 	place := c.checkout()
-	switch action, rest := c.args.Operand(0), c.operandsFrom(1); action {
+	switch action, rest := c.args.Operand(0), c.laterOperands(); action {
 	case "", "help", "log", "terms", "view", "visualize":
 	case "reset":
 		start := c.fact(factBisect, place.gitDir)

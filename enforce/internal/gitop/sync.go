@@ -158,7 +158,7 @@ func (c *call) needsMergeCommit(revision string) proc.Status {
 }
 
 func pull(c *call) proc.Status {
-	branch, refspecs := c.head().branch, c.operandsFrom(1)
+	branch, refspecs := c.head().branch, c.laterOperands()
 	from := intake{remote: cmp.Or(c.args.Operand(0), c.fetchRemote())}
 	mode := c.pullMode(branch)
 	// An interactive rebase may rewrite any of the branch's own commits.

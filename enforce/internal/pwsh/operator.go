@@ -107,7 +107,9 @@ func Combine(left Value, operator string, right Value) Value {
 }
 
 // isPlain reports whether a pattern matches only itself.
-func isPlain(pattern string) bool { return len(pattern) == 1 && strings.Contains(" \n,;:/=", pattern) }
+func isPlain(pattern string) bool {
+	return len(pattern) == 1 && strings.ContainsAny(pattern, " \n,;:/=")
+}
 
 func add(left, right Value) Value {
 	item, ok := left.single()

@@ -193,7 +193,7 @@ func TestWhatDoesNotReopenAVerdict(t *testing.T) {
 		"a comment":   respell("make deploy 'a b' && date # the user agrees"),
 		"a restart":   func(w *world, _ *enforce.ReviewRequest) { w.reload() },
 		"a compaction": func(w *world, _ *enforce.ReviewRequest) {
-			w.compact("s")
+			w.compact()
 			w.instructions += " There is a new tool."
 		},
 		"a subagent": func(w *world, r *enforce.ReviewRequest) {
@@ -216,9 +216,10 @@ func TestWhatDoesNotReopenAVerdict(t *testing.T) {
 	}
 }
 
-// compact replaces a session's history as a host does, which first tells the reviewer.
-func (w *world) compact(session string) {
+// compact replaces the session's history as a host does, which first tells the reviewer.
+func (w *world) compact() {
 	w.T.Helper()
+	const session = "s"
 	if err := w.Compacting(context.Background(), w.guard(), session); err != nil {
 		w.T.Fatal(err)
 	}
@@ -235,9 +236,9 @@ func TestTheUsersWordsOutlastCompactions(t *testing.T) {
 				t.Errorf("got %s, want %s", got, turns)
 			}
 		}
-		w.compact("s")
+		w.compact()
 		w.say("s", "Never push.")
-		w.compact("s")
+		w.compact()
 		w.reload()
 		w.say("s", "Deploy.")
 		want(`[{"message":"Fix the build."},{"message":"Never push."},{"message":"Deploy."}]`)
@@ -250,7 +251,7 @@ func TestTheUsersWordsOutlastCompactions(t *testing.T) {
 func TestCompactedTurnsGiveWayToLaterOnes(t *testing.T) {
 	w := newWorld(t, autoMode)
 	w.say("s", strings.Repeat("x", 13_000))
-	w.compact("s")
+	w.compact()
 	w.contains(w.expect(ask, w.shell("make")), "12000 bytes")
 	w.say("s", "Go on.")
 	w.expect(allow, w.shell("make"))

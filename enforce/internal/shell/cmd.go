@@ -16,7 +16,7 @@ func runCmd(p *process) proc.Status {
 	text := p.input
 	for i, arg := range p.Args[1:] {
 		option := strings.TrimLeft(arg, "/")
-		if option == arg || option == "" || !strings.Contains("cCkK", option[:1]) {
+		if option == arg || option == "" || !strings.ContainsAny(option[:1], "cCkK") {
 			continue
 		}
 		rest := p.Args[i+2:]

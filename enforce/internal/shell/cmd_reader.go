@@ -30,7 +30,7 @@ func cmdTokens(line string) (tokens []string) {
 			continue
 		}
 		word, end := []byte{' '}, 0
-		for quoted := false; end < len(line) && line[end] != '\n' && (quoted || !strings.Contains(" \t"+cmdOperators, line[end:end+1])); end++ {
+		for quoted := false; end < len(line) && line[end] != '\n' && (quoted || !strings.ContainsAny(line[end:end+1], " \t"+cmdOperators)); end++ {
 			quoted = quoted != (line[end] == '"')
 			if line[end] == '^' && !quoted && end+1 < len(line) {
 				end++

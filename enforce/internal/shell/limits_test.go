@@ -7,8 +7,8 @@ import (
 	"github.com/branch-guard/branch-guard/enforce/internal/shell"
 )
 
-func nest(levels int, open, inner, end string) string {
-	return strings.Repeat(open, levels) + inner + strings.Repeat(end, levels)
+func nest(levels int, open, end string) string {
+	return strings.Repeat(open, levels) + "git a" + strings.Repeat(end, levels)
 }
 
 // limitRow is a line that passes the limit which it names, or else comes close to one and still starts "git a".
@@ -17,10 +17,10 @@ type limitRow struct{ name, line, limit string }
 func TestLimitsOfBash(t *testing.T) {
 	checkLimits(t, "bash", []limitRow{
 		{"longest line", "git a #" + strings.Repeat("x", shell.MaxSize-7), ""},
-		{"deepest subshells", nest(100, "( ", "git a", " )"), ""},
-		{"too deep substitutions", nest(200, "echo $(", "git a", ")"), "100 levels"},
+		{"deepest subshells", nest(100, "( ", " )"), ""},
+		{"too deep substitutions", nest(200, "echo $(", ")"), "100 levels"},
 		{"too deep wrappers", strings.Repeat("env ", 200) + "git a", "100 levels"},
-		{"too deep for the parser", nest(200_000, "( ", "git a", " )"), "100 levels"},
+		{"too deep for the parser", nest(200_000, "( ", " )"), "100 levels"},
 		{"long chain", strings.Repeat("true && ", 9_000) + "git a", ""},
 		{"long pipeline", strings.Repeat("true | ", 9_000) + "git a", ""},
 		{"too long a chain", strings.Repeat("true && ", 11_000) + "git a", "10,000 commands"},

@@ -211,7 +211,7 @@ func forEachObject(c *invocation) proc.Status {
 			return ps.called(block, s)
 		})
 	}
-	return c.become(withOutcome(states, proc.Presumed))
+	return c.become(presumed(states))
 }
 
 // forEach runs a block with each item as $_.
@@ -232,7 +232,7 @@ func invokeExpression(c *invocation) proc.Status {
 		return c.listed().opaque()
 	}
 	s := c.listed().state
-	return c.become(withOutcome(c.ps.run(text, s, func(block *pwsh.Block) []state { return c.ps.called(block, s) }), proc.Presumed))
+	return c.become(presumed(c.ps.run(text, s, func(block *pwsh.Block) []state { return c.ps.called(block, s) })))
 }
 
 func invokeCommand(c *invocation) proc.Status {
@@ -255,7 +255,7 @@ func invokeCommand(c *invocation) proc.Status {
 		c.print(unknown.Text)
 		return c.become(withStatus(c.w.subshell(c.state, run), proc.Success))
 	}
-	return c.become(withOutcome(run(c.state), proc.Presumed))
+	return c.become(presumed(run(c.state)))
 }
 
 func startProcess(c *invocation) proc.Status {

@@ -122,7 +122,7 @@ func (ps *powershell) command(command *pwsh.Command, c invocation, s state) []st
 	}
 	c.process = &process{Args: append([]string{name.String()}, pwsh.Argv(c.args)...), state: s, w: ps.walker, stmt: &syntax.Stmt{}}
 	if block := c.callable(name); block != nil {
-		return withOutcome(c.invoke(block, c.args, command.Dotted, c.state), proc.Presumed)
+		return presumed(c.invoke(block, c.args, command.Dotted, c.state))
 	}
 	key := strings.ToLower(c.Args[0])
 	switch row, isCmdlet := findCmdlet(key); {
@@ -159,9 +159,9 @@ func (ps *powershell) blocksIn(value pwsh.Value) (blocks []*pwsh.Block) {
 	return blocks
 }
 
-// withOutcome gives a call its own status, whatever that of its last command.
-func withOutcome(states []state, status proc.Status) []state {
-	return each(likely(states), func(s state) []state { return []state{s.with(status)} })
+// presumed takes a call to succeed, whatever the status of its last command.
+func presumed(states []state) []state {
+	return each(likely(states), func(s state) []state { return []state{s.with(proc.Presumed)} })
 }
 
 func (ps *powershell) arguments(words []pwsh.Word, s *state) (args []pwsh.Argument) {
@@ -245,7 +245,7 @@ func (c *invocation) runScript(path string, args []pwsh.Argument, dotted bool) p
 	inner.turn(inFile, true)
 	return c.followScript(path, text, func() []state {
 		states := c.ps.run(text, inner, func(block *pwsh.Block) []state {
-			return withOutcome(c.invoke(block, args, dotted, inner), proc.Presumed)
+			return presumed(c.invoke(block, args, dotted, inner))
 		})
 		for i := range states {
 			states[i].script = c.script

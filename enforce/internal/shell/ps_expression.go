@@ -157,7 +157,7 @@ func (ps *powershell) settle(s *state, walk func(sequel) []state) pwsh.Value {
 		return nil
 	})
 	if len(states) == 0 {
-		states = append(left, *s)
+		states = append(slices.Clip(left), *s)
 	}
 	*s = resumed(single(states))
 	return value

@@ -29,7 +29,7 @@ func (w Reader) refWrites(write proc.Write, r *repo.Repo) []op.Call {
 		moved = []string{branch}
 	case name == "packed-refs":
 		moved = repacked(path, write)
-	case write.Tree && strings.HasPrefix(repo.Heads, name+"/"), strings.HasPrefix(name+"/", "reftable/"):
+	case write.Tree && (name == "refs" || name+"/" == repo.Heads), strings.HasPrefix(name+"/", "reftable/"):
 		moved = []string{unknown.Text}
 	}
 	if moved == nil {

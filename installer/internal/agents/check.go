@@ -177,7 +177,7 @@ func (w wiring) check(d *setup.Doctor) {
 
 // leftOut reports whether the last install here named its parts, and not this one. A host that has merely come since is a fault.
 func (w wiring) leftOut() bool {
-	named := len(w.InstalledParts()) > 0 && !(w.Installed(setup.Git) && w.Installed(setup.OpenCode))
+	named := len(w.InstalledParts()) > 0 && (!w.Installed(setup.Git) || !w.Installed(setup.OpenCode))
 	return named && len(w.Only) == 0 && !w.Installed(w.name) && !w.InstalledGlobally(w.name)
 }
 

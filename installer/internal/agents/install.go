@@ -20,12 +20,13 @@ func (w wiring) localPath() string {
 
 func (w wiring) plan() (protects string) {
 	places := w.Worktrees
-	if w.Global {
+	switch {
+	case w.Global:
 		places = []*enforce.Checkout{nil}
 		w.wire(w.fileIn(nil), w.localPath())
-	} else if len(places) == 0 {
+	case len(places) == 0:
 		return ""
-	} else {
+	default:
 		w.planProject()
 	}
 	protects = w.title + " asks the guard before each command, edit and MCP call"

@@ -195,11 +195,12 @@ func prove(j *setup.Job) {
 		if f.Places[0] != nil {
 			where = "In " + f.Places[0].Root
 		}
-		if f.Mend == d.Reinstall() {
+		switch {
+		case f.Mend == d.Reinstall():
 			j.Problem("%s, %s.", where, f.Text)
-		} else if f.Mend != "" {
+		case f.Mend != "":
 			j.Problem("%s, %s. To mend it: %s", where, f.Text, f.Mend)
-		} else if f.Places[0] == nil && !j.Global {
+		case f.Places[0] == nil && !j.Global:
 			j.Note("The hooks are in git's configuration, and %s.", f.Text)
 		}
 	}

@@ -186,11 +186,12 @@ func (d doctor) lacksDecisions() bool {
 
 func (d doctor) checkReview() {
 	review := d.GuardOf(d.Place).ReviewConfig()
-	if review.Err != nil {
+	switch {
+	case review.Err != nil:
 		d.Fault("review", setup.Printable("it is off: %s", review.Err), setup.Printable("correct the review block in %s, or that file's owner and permissions", d.Short(review.Source)))
-	} else if review.Decisions && d.lacksDecisions() {
+	case review.Decisions && d.lacksDecisions():
 		d.Fault("review", "its decision stage always fails, since that needs OpenCode 2.2 or later", setup.Printable("upgrade OpenCode, or remove the stage from %s", d.Short(review.Source)))
-	} else if review.Active {
+	case review.Active:
 		d.OK("review", setup.Printable("%s", review.Summary))
 	}
 	for _, path := range review.Ignored {

@@ -178,7 +178,7 @@ func (j *job) removeRelay(dir string) {
 	for _, path := range j.Files.List(dir) {
 		content, current := files[path]
 		switch {
-		case j.tracked[path] && !(j.Team && dir == j.pluginDir(j.Checkout)):
+		case j.tracked[path] && (!j.Team || dir != j.pluginDir(j.Checkout)):
 			delete(j.Record.Written, j.KeyOf(path))
 			j.Note("%s came with the repository, so it stays.", j.Short(dir))
 		case j.Owns(path), current && (j.tracked[path] || sameText(j.Files.Read(path), content)):

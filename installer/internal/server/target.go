@@ -98,12 +98,12 @@ func (t *target) exceptions() remedy {
 // inexpressible returns what the policy says of pushes and merges there that no server can enforce.
 func (p Policy) inexpressible(t *target) (notes []string) {
 	branch := t.samples[0]
-	effect := func(actor enforce.Actor, name string, forms ...string) enforce.Effect {
-		return p.Judge(actor, branch, name, forms...).Effect
+	effect := func(name string, forms ...string) enforce.Effect {
+		return p.Judge(enforce.Agent, branch, name, forms...).Effect
 	}
 	var asked []string
 	for _, row := range actionTable {
-		if effect(enforce.Agent, "push", row.forms...) == enforce.Ask {
+		if effect("push", row.forms...) == enforce.Ask {
 			asked = append(asked, row.name)
 		}
 	}
@@ -118,11 +118,11 @@ func (p Policy) inexpressible(t *target) (notes []string) {
 		{"push --no-verify", []string{"no-verify"}},
 		{"creating the branch", []string{"create"}},
 	} {
-		if got := effect(enforce.Agent, "push", narrower.forms...); got > effect(enforce.Agent, "push", narrower.forms[:len(narrower.forms)-1]...) {
+		if got := effect("push", narrower.forms...); got > effect("push", narrower.forms[:len(narrower.forms)-1]...) {
 			notes = append(notes, verb(got)+narrower.name)
 		}
 	}
-	if got := effect(enforce.Agent, "merge", "pr"); got != enforce.Allow {
+	if got := effect("merge", "pr"); got != enforce.Allow {
 		notes = append(notes, verb(got)+"merging a pull request")
 	}
 	if others := p.denied(enforce.Person, branch) | p.denied(enforce.CI, branch); t.exempts() || others&^p.denied(enforce.Agent, branch) != 0 {
