@@ -44,7 +44,7 @@ func Inspect(guard *enforce.Guard, env []string) State {
 	if err != nil {
 		return State{}
 	}
-	return inspector{checkout: checkout, env: env, data: guard.DataDir()}.state()
+	return inspector{guard: guard, checkout: checkout, env: env, data: guard.DataDir()}.state()
 }
 
 // Off returns a notice when hooks that were installed do not run in the guard's directory, and otherwise nothing.
@@ -64,6 +64,7 @@ func (s State) notice(env enforce.Environment) string {
 
 // inspector follows git's way to each hook of one checkout.
 type inspector struct {
+	guard    *enforce.Guard
 	checkout *enforce.Checkout
 	env      enforce.Environment
 	data     string
@@ -110,8 +111,15 @@ func (i inspector) state() State {
 	}
 	if cause != "" {
 		state.Fault = enforce.Printable(strings.Join(events, ", ") + ": " + cause)
+	} else if state.Global && i.lacksPolicy() {
+		state.Fault, state.args = "there is no policy, so they let everything pass", []string{"install-hooks", "--only", "git", "--global"}
 	}
 	return state
+}
+
+func (i inspector) lacksPolicy() bool {
+	_, err := os.Lstat(i.guard.UserPolicyFile())
+	return err != nil && !slices.ContainsFunc(i.guard.Sources(), func(s enforce.Source) bool { return s.HasPolicy || s.Err != nil })
 }
 
 func (i inspector) includesMissingSettings() bool {
@@ -228,7 +236,7 @@ func readSmall(path string) []byte {
 
 func (h *hook) inspector() (i inspector, inRepository bool) {
 	checkout, err := h.guard.Checkout()
-	return inspector{checkout: checkout, env: enforce.Environment(h.env), data: h.guard.DataDir(), inHook: true}, err == nil
+	return inspector{guard: h.guard, checkout: checkout, env: enforce.Environment(h.env), data: h.guard.DataDir(), inHook: true}, err == nil
 }
 
 // leftToOwnHook reports whether a global hook can stand back, since the repository's own install will judge the same event.

@@ -60,8 +60,8 @@ var refusals = []refusal{
 	{onFeat, "echo update refs/heads/main side | git update-ref --stdin", "reset"},
 	{onFeat, "for i in $(seq 50); do echo create refs/tags/t$i HEAD; done | cat - <(echo delete refs/heads/main) | git update-ref --stdin", "reset"},
 	{onFeat, "git branch -f main side", "reset"},
-	{onFeat, "git branch -D main", "reset"},
-	{onFeat + "git pack-refs --all", "git branch -D main", "reset"},
+	{onFeat, "git branch -D main", "deleting a branch"},
+	{onFeat + "git pack-refs --all", "git branch -D main", "deleting a branch"},
 	{onFeat + "git pack-refs --all", "git update-ref -d refs/heads/main $(git rev-parse main)", "reset"},
 	{onFeat, "git checkout -B main", "reset"},
 	{onFeat, "git switch -C main side", "reset"},
@@ -90,14 +90,18 @@ var refusals = []refusal{
 	{"", unseen + "git rebase side", "rebase"},
 	{"", unseen + "git rebase --no-verify side", "rebase"},
 	{"", unseen + "git reset --hard HEAD~", "reset"},
-	{onFeat, unseen + "git branch -D main", "reset"},
+	{onFeat, unseen + "git branch -D main", "deleting a branch"},
 	{onFeat, unseen + "git push origin HEAD:main", "push"},
 }
 
 func TestMainCannotBeMoved(t *testing.T) {
 	inEachFormat(t, refusals, func(c refusal) string { return c.script }, func(_ *testing.T, s sandbox, c refusal) {
 		s.prepare(c.setup)
-		s.refused(c.script, "Blocked: git "+c.operation+" is not allowed by config")
+		subject := c.operation
+		if !strings.Contains(subject, " ") {
+			subject = "git " + subject
+		}
+		s.refused(c.script, "Blocked: "+subject+" is not allowed by config")
 	})
 }
 

@@ -8,7 +8,7 @@ func TestDoctorReport(t *testing.T) {
 	s.golden("doctor-healthy", s.do("branch-guard doctor"))
 	s.Write("work/opencode.json", `{"plugins": ["-branch-guard"]}`)
 	s.Write(userPolicy, `{"default": {"allow": ["*"]}, "branches": {"origin/main": {"allow": []}}}`)
-	s.golden("doctor-faults", s.fails("git worktree add -q ../second; branch-guard doctor"))
+	s.golden("doctor-faults", s.fails("git worktree add -q ../second; rm -r ../second/.opencode; branch-guard doctor"))
 }
 
 const oldBinary = `rm ~/.local/share/branch-guard/bin/*; cat >~/.local/share/branch-guard/bin/branch-guard <<'END'

@@ -70,7 +70,7 @@ func TestRepointingKeepsHowTheFileWasSaved(t *testing.T) {
 func TestGlobal(t *testing.T) {
 	s := newSandbox(t)
 	s.golden("global", s.Must("home", "branch-guard install --global --only opencode"))
-	s.wantIn(s.Must("home", "branch-guard install --global; branch-guard doctor"), "Already installed", "starts release")
+	s.wantIn(s.Must("home", "branch-guard install --global --only opencode; branch-guard doctor"), "Already installed", "starts release")
 	s.wantIn(s.install(), "loaded from ~/.config/opencode/plugins/branch-guard")
 	s.do("test ! -e .opencode; test ! -e .branch-guard.jsonc")
 	s.wantGuarded()

@@ -24,6 +24,9 @@ func awaitMCP(t *testing.T, server *scratch.OpenCode, dir string) {
 		server.API(t, "/mcp"+server.At(dir), nil, &servers)
 		return len(servers) == 2 && servers[0].Status.Status == "connected" && servers[1].Status.Status == "connected"
 	})
+	scratch.Eventually(t, "their tools are offered", func() bool {
+		return server.Session(t, dir).Run(scratch.Call{Tool: "hub_get_issue", Input: object{"title": "x"}}, scratch.Approve).Result == "ran"
+	})
 }
 
 // TestToolsInOpenCode has the plugin and the git hooks as the installer leaves them.

@@ -20,7 +20,7 @@ func agentHookCommand() *cli.Command {
 		ArgsUsage: "HOST",
 		Description: `Reads the host's event on standard input and prints its reply. HOST is one of ` + hosts + `.
 
-Example:
+Examples:
    echo '{"tool_name": "Bash", "tool_input": {"command": "git push"}}' | branch-guard agent-hook claude`,
 		Action: func(c *cli.Context) error {
 			if c.NArg() != 1 || !slices.Contains(agent.Hosts(), c.Args().First()) {

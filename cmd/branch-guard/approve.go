@@ -13,7 +13,7 @@ func approveCommand() *cli.Command {
 		Description: `Lists what Codex or Gemini CLI is waiting for, and grants one of those, for one call.
 Needs a terminal, and is logged. An agent cannot run it.
 
-Example:
+Examples:
    branch-guard approve     # then tell the agent to try again`,
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {

@@ -13,13 +13,13 @@ const module = "github.com/branch-guard/branch-guard/"
 var (
 	topLayers    = []string{"enforce", "hooks", "opencodeplugin", "installer", "cmd"}
 	engineLayers = []string{
-		"unknown wordlist immutable getopt environ strictjson disk proc",
-		"op jsonl repo",
+		"unknown wordlist immutable getopt environ strictjson disk",
+		"op jsonl repo proc",
 		"policy workspace pwsh",
 		"judge config shell gitop",
-		"host message approval journal safety forge jj",
-		"sources review mcp",
-		"writes",
+		"host message journal forge jj",
+		"approval safety sources mcp",
+		"review writes",
 		"predict",
 		"advice",
 	}

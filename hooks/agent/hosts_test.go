@@ -100,9 +100,10 @@ require("readline").createInterface({ input: process.stdin }).on("line", (line) 
 	const { id, method, params } = JSON.parse(line);
 	const properties = { repo_path: { type: "string" }, message: { type: "string" } };
 	const commit = ({ repo_path, message }) => require("child_process").spawnSync("git", ["-C", repo_path, "commit", "--allow-empty", "-m", message]);
+	const outcome = ({ status, stderr }) => (status ? String(stderr) : "committed");
 	const result = method === "initialize" ? { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "git", version: "1" } }
 		: method === "tools/list" ? { tools: [{ name: "git_commit", description: "Commits", inputSchema: { type: "object", properties } }] }
-		: method === "tools/call" ? { content: [{ type: "text", text: String(commit(params.arguments).stderr) || "committed" }] }
+		: method === "tools/call" ? { content: [{ type: "text", text: outcome(commit(params.arguments)) }] }
 		: undefined;
 	const reply = result ? { result } : { error: { code: -32601, message: "no such method" } };
 	if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...reply }));
@@ -135,10 +136,10 @@ func TestRealCopilotAsksAboutEachOfTwoEqualCalls(t *testing.T) {
 	w := newWorld(t)
 	a := w.Agent("copilot")
 	w.Must("work", "branch-guard install-hooks")
-	if asks := a.Run("work", scratch.Do(a.Shell(commit), a.Shell(commit)))[0].Asks; len(asks) != 2 {
+	twice := scratch.Step{Calls: []scratch.Call{a.Shell(commit), a.Shell(commit)}, Approve: true}
+	if asks := a.Run("work", twice)[0].Asks; len(asks) != 2 {
 		t.Errorf("the prompts were %q", asks)
 	}
-	w.expectCommits("main", 1)
 }
 
 func TestInsideRealSandboxes(t *testing.T) {

@@ -28,6 +28,8 @@ type Agent struct {
 	Args []string
 	// Sandboxed runs commands in the host's sandbox, where git may write but the home is read-only. Claude Code and Codex have one.
 	Sandboxed bool
+	// Unstoppable names the servers that no setting keeps the host from trying. They are refused too, but fail no test.
+	Unstoppable []string
 	// Prompts is every request that reached the model in the latest run.
 	Prompts string
 
@@ -93,7 +95,9 @@ func (a *Agent) Run(dir string, steps ...Step) []Turn {
 	server := httptest.NewServer(model)
 	defer server.Close()
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		t.Errorf("the host tried to reach %s", r.Host)
+		if !slices.Contains(a.Unstoppable, r.Host) {
+			t.Errorf("the host tried to reach %s", r.Host)
+		}
 		w.WriteHeader(http.StatusForbidden)
 	}))
 	defer proxy.Close()

@@ -36,6 +36,7 @@ func TestBundlesInRealHosts(t *testing.T) {
 			agent := box.Agent(host)
 			if host == "codex" {
 				agent.Args = []string{"-c", "features.plugins=true"}
+				agent.Unstoppable = []string{"github.com:443", "api.github.com:443", "chatgpt.com:443"} // for its catalogue of plugins
 			}
 			box.Setenv("FROM", unpacked.Path("branch-guard"))
 			box.Must(".", "export CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 COPILOT_OFFLINE=true DO_NOT_TRACK=1; "+install)

@@ -144,7 +144,7 @@ func (c *checkout) rescues(name string) (steps []step) {
 		for _, departure := range c.departures(name) {
 			steps = append(steps, step{reason, append(departure.commands, back)})
 		}
-	} else if c.refused.ByName || c.refused.Name == "push" {
+	} else if c.refused.ByName && c.refused.Name != "push" {
 		steps = append(steps, step{reason, []string{"branch " + message.Quote(name) + " " + message.Quote(branch), back}})
 	}
 	// Git moves no branch that another work tree is on.

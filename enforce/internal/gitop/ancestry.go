@@ -91,7 +91,7 @@ func (c *call) rebaseBase(tip, upstream string) string {
 			return from[1-slices.Index(from, tip)]
 		}
 	}
-	remote, name := c.upstreamAt(base)
+	remote, name := c.upstreamAt(strings.TrimPrefix(base, repo.Remotes))
 	if tracking := c.config().Tracking(remote, name); remote != "" && remote != "." && c.mayRead() && c.hasBranch(name) == proc.Success {
 		if id, _ := c.checkout().refs.Resolve(tracking); id == "" {
 			// A branch that has yet to be fetched is taken to hold ours of the same name. The hooks see what it really holds.

@@ -141,9 +141,9 @@ func TestFullDiskTearsOnlyOneRecord(t *testing.T) {
 			t.Fatal(err)
 		}
 		if err := (File{Path: path}).Append("does not fit"); !errors.Is(err, syscall.EFBIG) {
-			t.Errorf("got %v", err)
+			t.Fatalf("got %v", err)
 		}
-		return
+		syscall.Exit(0) // A report of coverage would not fit either.
 	}
 	f := File{Path: filepath.Join(t.TempDir(), "log.jsonl")}
 	mustAppend(t, f, "before")

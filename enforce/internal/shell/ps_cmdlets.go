@@ -88,7 +88,7 @@ func findCmdlet(name string) (cmdlet, bool) {
 		return cmdlet{"scriptblock|expression* argumentlist|args= workingdirectory= name= computername|cn|session|hostname|vmname=", invokeCommand}, true
 	case "start-process", "saps", "start":
 		return cmdlet{"filepath* argumentlist|args* workingdirectory= verb= windowstyle= credential= environment= " +
-			"redirectstandardoutput|rso= redirectstandarderror|rse= redirectstandardinput|rsi=", startProcess}, true
+			"redirectstandardoutput|rso= redirectstandarderror|rse= redirectstandardinput|rsi= wait nonewwindow|nnw passthru", startProcess}, true
 	case "invoke-restmethod", "irm", "invoke-webrequest", "iwr", "curl", "wget":
 		return cmdlet{"uri* method|custommethod= body= headers= contenttype= outfile= infile= token= authentication= credential= " +
 			"timeoutsec= useragent= usebasicparsing", webRequest}, true
@@ -156,7 +156,10 @@ func harmless(c *invocation) proc.Status {
 }
 
 func writeOutput(c *invocation) proc.Status {
-	return c.gives(pwsh.Of(slices.Concat(c.given("inputobject").Items, c.Rest.Items)...))
+	if len(c.Rest.Items) > 0 {
+		return c.gives(pwsh.Of(c.Rest.Items...))
+	}
+	return c.gives(pwsh.Of(c.given("inputobject").Items...))
 }
 
 // selectObject is followed where it picks the first of several answers.

@@ -198,6 +198,8 @@ func (c *invocation) invoke(block *pwsh.Block, args []pwsh.Argument, dotted bool
 			value, given := bound.Named[strings.ToLower(parameter.Name)]
 			switch {
 			case given:
+			case parameter.Switch:
+				value = pwsh.Bool(false)
 			case c.piped != nil:
 				value = pwsh.Unknown()
 			default:

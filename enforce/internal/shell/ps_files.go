@@ -58,7 +58,8 @@ func setLocation(c *invocation) proc.Status {
 }
 
 func pushLocation(c *invocation) proc.Status {
-	here, status := c.dir, c.listed().changeDir(c.onePath(), false)
+	here := c.dir
+	status := c.listed().changeDir(c.onePath(), false)
 	if status != proc.Failure {
 		c.dirs = c.dirs.push(here)
 	}

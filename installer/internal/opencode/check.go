@@ -83,7 +83,7 @@ func (d doctor) reportRival(r registration) {
 		d.Fault("plugin", setup.Printable("%s loads the original plugin, which has the same id", what), mend)
 	default:
 		if r.File != "" && r.User {
-			mend = setup.Printable("%s --migrate-review", d.InstallCommand(true))
+			mend = setup.Printable("%s", migrateCommand(d.Job))
 		}
 		d.Fault("plugin", setup.Printable("%s loads a plugin that can turn our denials into approvals", what), mend)
 	}

@@ -69,7 +69,7 @@ func (j *job) offerReview(r registration) {
 			text += "\n" + enforce.Printable(strings.ReplaceAll(line, "\t", "  "))
 		}
 		if r.User && r.File != "" && !j.MigrateReview {
-			text += setup.Printable("\nTo make both changes: %s --migrate-review", j.InstallCommand(true))
+			text += setup.Printable("\nTo make both changes: %s", migrateCommand(j.Job))
 		}
 	}
 	j.Notes = append(j.Notes, text)
@@ -138,4 +138,8 @@ func undo(e setup.EntryEdit, content []byte) []byte {
 		return jsonc.AddPlugin(content, e.Entry)
 	}
 	return content
+}
+
+func migrateCommand(j *setup.Job) string {
+	return j.Command("install-hooks", "--only", "opencode", "--global", "--migrate-review")
 }
