@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce"
@@ -44,7 +43,7 @@ func (h *hook) aftermath(update refUpdate) (state, remedy string) {
 		return "The patch is staged but not committed", "git am --abort"
 	case h.inGitDir("MERGE_HEAD"):
 		return "The merge is left unfinished", "git merge --abort"
-	case git.is("cherry-pick", "revert") && slices.ContainsFunc([]string{"sequencer", "CHERRY_PICK_HEAD", "REVERT_HEAD"}, h.inGitDir):
+	case git.is("cherry-pick", "revert") && (h.inGitDir("sequencer") || h.hasRef("CHERRY_PICK_HEAD") || h.hasRef("REVERT_HEAD")):
 		return "The changes are staged but not committed", "git " + git.Name + " --abort"
 	case git.is("cherry-pick", "revert"):
 		// Git reset --merge does the same, but a policy that refused the commit is likely to refuse that too.
@@ -53,6 +52,12 @@ func (h *hook) aftermath(update refUpdate) (state, remedy string) {
 		return h.aftermathOfMove(update)
 	}
 	return "", ""
+}
+
+// hasRef asks git, since with reftable such a ref is no file.
+func (h *hook) hasRef(name string) bool {
+	_, err := h.git("rev-parse", "--verify", "--quiet", name)
+	return err == nil
 }
 
 // strandsAutostash reports whether a rebase has stashed edits that git, before 2.47, does not put back when a hook refuses.
