@@ -116,12 +116,12 @@ func TestSettingsThatCannotWorkFailTheInstall(t *testing.T) {
 func TestDoctorMendsAgents(t *testing.T) {
 	const binary = "~/.local/share/branch-guard/bin/branch-guard"
 	for damage, finding := range map[string]string{
-		"rm " + agentFiles[0]:                                    "no settings file has our entries",
-		": > " + agentFiles[0]:                                   "no settings file has our entries",
-		"sed -i 's/Bash|//' " + agentFiles[0]:                    "were altered",
-		"rm " + binary + "; install -m 755 /dev/null " + binary:  "is missing, broken or too old",
-		"rm " + binary + "; install -m 755 /bin/true " + binary:  "a forbidden commit got the reply",
-		"git -c core.hooksPath=/dev/null worktree add -q ../new": "no settings file has our entries",
+		"rm " + agentFiles[0]:                                   "no settings file has our entries",
+		": > " + agentFiles[0]:                                  "no settings file has our entries",
+		"sed -i 's/Bash|//' " + agentFiles[0]:                   "were altered",
+		"rm " + binary + "; install -m 755 /dev/null " + binary: "is missing, broken or too old",
+		"rm " + binary + "; install -m 755 /bin/true " + binary: "a forbidden commit got the reply",
+		"git worktree add -q --no-checkout ../new":              "no settings file has our entries",
 	} {
 		t.Run(finding, func(t *testing.T) {
 			s := newSandbox(t)

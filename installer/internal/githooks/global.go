@@ -87,12 +87,16 @@ func (j job) globalReach() string {
 	const whom = "They hold everyone to a project's policy, and agents to yours. " +
 		`To be held by yours too, add "hooks": {"applyTo": "everyone"} to it.` + "\n"
 	old := j.gitWithoutConfigHooks()
-	if old == "" || j.redirects() {
-		return "The git hooks judge commits, rebases and pushes in all your repositories.\n" + whom
+	const everywhere = "The git hooks judge commits, rebases and pushes in all your repositories.\n" + whom
+	scan := j.Command("install-hooks", "--global", "--scan")
+	switch {
+	case old == "" || j.redirects():
+		return everywhere
+	case old != j.OnPath("git"):
+		return setup.Printable(everywhere+"An editor that runs %s, which is older than 2.54, meets them only in new repositories and those that you scan: %s DIR\n", j.Short(old), scan)
 	}
-	return setup.Printable("The git hooks judge commits, rebases and pushes in each new repository.\n"+whom+
-		"%s is older than 2.54, so a repository that you already have is guarded only after: %s DIR\n",
-		j.Short(old), j.Command("install-hooks", "--global", "--scan"))
+	return setup.Printable("The git hooks judge commits, rebases and pushes in each new or scanned repository.\n"+whom+
+		"%s is older than 2.54, so any other is unguarded until you scan it: %s DIR\n", j.Short(old), scan)
 }
 
 // Lend gives a repository stubs of the global install, for a git that cannot read it from its configuration.
