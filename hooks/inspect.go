@@ -251,8 +251,11 @@ func (h *hook) leftToOwnHook() bool {
 	return fault == "" && !isSpare(stub)
 }
 
-// reportOthers lets a hook that still runs tell of those that do not.
+// reportOthers lets a hook that still runs tell of those that do not. Settings for one call are no fault of the install.
 func (h *hook) reportOthers() {
+	if h.env.get("GIT_CONFIG_COUNT")+h.env.get("GIT_CONFIG_PARAMETERS") != "" {
+		return
+	}
 	if i, inRepository := h.inspector(); inRepository && (h.event == preCommit || h.event == prePush) {
 		if state := i.state(); state.Fault != "" {
 			fmt.Fprintln(h.Stderr, state.notice(i.env))

@@ -351,6 +351,14 @@ func TestConfiguredHooksNeedEveryGit(t *testing.T) {
 	s.do("branch-guard doctor || branch-guard install-hooks")
 	s.fails("/usr/bin/git commit --allow-empty -m x", "Blocked: git commit")
 	s.wantGuarded()
+	if s.hasConfigHooks() {
+		for _, setting := range []string{"core.hooksPath=", "core.pager=cat"} {
+			said := s.fails("git -c " + setting + " commit --allow-empty -m x")
+			if strings.Count(said, "Blocked: git commit") != 1 || strings.Contains(said, "hooks are off") {
+				t.Errorf("with %s: %s", setting, said)
+			}
+		}
+	}
 }
 
 func TestWithoutReferenceTransaction(t *testing.T) {

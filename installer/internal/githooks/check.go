@@ -87,7 +87,7 @@ const staleRedirect = "core.hooksPath is still set for a hook tool that is gone,
 
 // unseenByOldGit names the configured hooks that have no spare.
 func (d doctor) unseenByOldGit() string {
-	if !setup.ContainsAny(d.Files.Read(d.job.settingsPath()), "[hook ") {
+	if !setup.ContainsAny(d.Files.Read(d.job.settingsPath()), "$dir"+ownHooksSuffix) {
 		return ""
 	}
 	_, redirected := d.Checkout.Config("core.hooksPath")

@@ -30,10 +30,26 @@ func (j job) planConfigHooks(dir string) (settings string) {
 		stub := j.stub(event)
 		stub.Spare = false
 		j.planStub(filepath.Join(dir, event), stub, "")
-		settings += fmt.Sprintf("[hook %q]\n\tevent = %s\n\tcommand = %s\n\tenabled = true\n",
-			configHookName(event), event, configValue(j.configCommand(dir, event)))
+		settings += configHook(event, j.configCommand(dir, event))
 	}
 	return settings
+}
+
+// backstops are configured hooks beside the files that sudo's older git needs. They judge a call that has hook files
+// switched off, as each of Gemini CLI's has. With --global the binary stands back where a file is reached after all.
+func (j job) backstops() (settings string) {
+	if j.global || !j.hasConfigHooks(j.OnPath("git")) {
+		return ""
+	}
+	for _, event := range spareEvents {
+		settings += configHook(event, `[ -n "${GIT_CONFIG_COUNT-}${GIT_CONFIG_PARAMETERS-}" ] || exit 0; binary=`+setup.ShellWord(j.InstalledBinary())+
+			`; [ -s "$binary" ] || binary=branch-guard; exec "$binary" hook --global `+event)
+	}
+	return settings
+}
+
+func configHook(event, command string) string {
+	return fmt.Sprintf("[hook %q]\n\tevent = %s\n\tcommand = %s\n\tenabled = true\n", configHookName(event), event, configValue(command))
 }
 
 // configCommand reads the stub into the shell that git has started. A stub never returns, so what follows meets

@@ -84,9 +84,9 @@ func (j job) planHooks() error {
 		settings = j.planConfigHooks(j.ownHooksDir())
 		j.planSpares()
 	case j.needsRedirect(paths):
-		settings = j.planRedirect(paths)
+		settings = j.planRedirect(paths) + j.backstops()
 	default:
-		viaLefthook = j.usesLefthook()
+		settings, viaLefthook = j.backstops(), j.usesLefthook()
 		j.planChain()
 	}
 	j.setLefthook(viaLefthook)
