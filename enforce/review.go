@@ -21,11 +21,13 @@ import (
 type Reviewer struct {
 	pipeline *review.Pipeline
 	// checkouts shares the state of a checkout, which costs a git status, among the reviews that wait for it.
-	checkouts review.Shared[safety.VCS]
+	checkouts *review.Shared[safety.VCS]
 }
 
 // NewReviewer returns a Reviewer. Without a review block it never calls host.
-func NewReviewer(host ReviewHost) *Reviewer { return &Reviewer{pipeline: review.New(host)} }
+func NewReviewer(host ReviewHost) *Reviewer {
+	return &Reviewer{pipeline: review.New(host), checkouts: new(review.Shared[safety.VCS])}
+}
 
 // Review answers one request, and unlike Guard.Answer logs and grants nothing. Cancelling ctx ends a running review with an ask.
 func (r *Reviewer) Review(ctx context.Context, g *Guard, request ReviewRequest) ReviewOutcome {
