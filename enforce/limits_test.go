@@ -46,6 +46,7 @@ var extremes = []struct {
 	{"alias that calls itself", "git -c alias.x='!git x' x", enforce.Ask, "100 levels"},
 	{"nested loops", nest(12, "for i in 1 2 3 4 5 6; do ", "git status", "; done"), enforce.Ask, "limit on work"},
 	{"limit after a long line", fill(mebibyte-1000, "git status; ") + nest(12, "for i in 1 2 3 4 5 6; do ", "git add .", "; done"), enforce.Deny, ""},
+	{"many branches", "git -C ../crowded push origin 'refs/heads/many/*'", enforce.Allow, ""},
 	{"many forks", strings.Repeat("make && cd src; ", 100) + "git status", enforce.Allow, ""},
 	{"FIFO", "sh pipe; . ./pipe; ./pipe; cat pipe | sh; sh <pipe; git -c include.path=$PWD/pipe status", enforce.Allow, ""},
 	{"device", "sh /dev/zero; sh </dev/zero; eval \"$(cat /dev/zero)\"", enforce.Allow, ""},
@@ -56,6 +57,8 @@ func extremeBox(t testing.TB) *scratch.Box {
 	box.Write("trunk/long.sh", strings.Repeat("\n", mebibyte)+commit)
 	box.Write("trunk/self.sh", "git status; . ./self.sh")
 	box.Must("trunk", "mkfifo pipe")
+	box.Must("trunk", `git clone -qb feat ../origin.git ../crowded
+		seq -f "$(git -C ../crowded rev-parse HEAD) refs/heads/many/%06g" 100000 >../crowded/.git/packed-refs`)
 	return box
 }
 

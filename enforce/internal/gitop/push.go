@@ -210,6 +210,7 @@ func isVersion(name string) bool {
 
 // sendRef writes one ref at the remote, or with no source deletes it.
 func (p *pusher) sendRef(source, destination string, forced bool) {
+	p.Spend(1)
 	p.write(destination, forced, source == "")
 	p.sent = append(p.sent, repo.Refspec{Source: source, Destination: destination})
 }
@@ -349,8 +350,9 @@ func (p *pusher) write(ref string, forced, deletes bool) {
 	} else if unknown.MayStartWith(ref, repo.Heads) {
 		o.Branch, o.Fresh = unknown.Text, false
 	}
+	// Naming or listing the ref has paid for a few addresses.
+	p.Spend(len(p.addresses) / 4)
 	for _, o.RemoteURL = range p.addresses {
-		p.Spend(1)
 		p.ops = append(p.ops, o)
 	}
 }
