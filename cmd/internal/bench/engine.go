@@ -61,7 +61,7 @@ func measureScale(l *lab) []row {
 }
 
 func measureExceptions(l *lab) []row {
-	for name, count := range map[string]int{"one": 1, "many": 1000} {
+	for name, count := range map[string]int{"exception": 1, "exceptions": 1000} {
 		var exceptions strings.Builder
 		for i := range count {
 			condition := []string{`"branch": "release/%d"`, `"tag": "v%d.*"`, `"remote": "example.com/team%d/**"`, `"branch": "team%d/*", "actor": "ci"`}[i%4]
@@ -69,8 +69,8 @@ func measureExceptions(l *lab) []row {
 		}
 		l.write(l.repository(name)+"/.branch-guard.jsonc", `{"exceptions": [`+exceptions.String()+"],"+policy[1:])
 	}
-	process := interleave(l.rounds(200), l.check("one", everyday), l.check("many", everyday))
-	served := interleave(l.rounds(1000), l.verdict("one", everyday), l.verdict("many", everyday))
+	process := interleave(l.rounds(200), l.check("exception", everyday), l.check("exceptions", everyday))
+	served := interleave(l.rounds(1000), l.verdict("exception", everyday), l.verdict("exceptions", everyday))
 	return []row{
 		{"A verdict with 1,000 exceptions, over one", process[1], process[0], "ms", 2},
 		{"… in a running process", served[1], served[0], "ms", 2},

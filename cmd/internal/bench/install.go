@@ -12,7 +12,7 @@ func measureBulkRefs(l *lab) []row {
 	for i := range 500 {
 		deletion = append(deletion, fmt.Sprint("b/", i+1))
 	}
-	empty, ours := l.withEmptyHooks(l.repository("refs-empty")), l.withOurHooks(l.repository("refs"))
+	empty, ours := l.withEmptyHooks(l.repository("bulk-empty")), l.withOurHooks(l.repository("bulk"))
 	ms := interleave(l.rounds(7),
 		l.timed(empty, loose, "git", "pack-refs", "--all"), l.timed(ours, loose, "git", "pack-refs", "--all"),
 		l.timed(empty, loose, deletion...), l.timed(ours, loose, deletion...))
