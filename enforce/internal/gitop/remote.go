@@ -101,8 +101,8 @@ func (r *remote) hidesBranches() bool {
 // lacks reports whether the remote is without a branch, and whether it is without any, as far as the tracking refs tell.
 // Where there are none at all that may be far from true, so it yields to what else is known, and needs the hook to check it.
 func (r *remote) lacks(branch string, skipsHooks bool) (lacksBranch, lacksAll bool) {
-	if !r.neverFetched() {
-		return r.tracks(branch) == proc.Failure, false
+	if tracked := r.tracks(branch); tracked == proc.Success || !r.neverFetched() {
+		return tracked == proc.Failure, false
 	}
 	if address := r.addresses[0]; filepath.IsAbs(address) && !unknown.In(address) {
 		if other := r.checkoutAt(address).refs; other != nil {

@@ -117,7 +117,7 @@ type Decision struct {
 
 // Decide returns the mildest and the strictest answer that q can get. They differ only when part of q is unknown.
 func (p *Policy) Decide(q *Query) (mildest, strictest Decision) {
-	var decisions []Decision
+	decisions := make([]Decision, 0, 1)
 	speaking := [][]*Exception{nil}
 	if len(p.Exceptions) > 0 && !q.Scratch {
 		speaking = p.speaking(q)

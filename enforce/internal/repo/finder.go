@@ -93,6 +93,12 @@ func (f *Finder) Config(r *Repo, getenv Getenv) (Loaded, error) {
 	return Loaded{settings}, err
 }
 
+// OwnConfig returns the settings in r's own file alone, which is where git keeps upstreams.
+func (f *Finder) OwnConfig(r *Repo) Config {
+	settings, _ := f.configFile(filepath.Join(r.CommonDir, "config"))
+	return settings
+}
+
 // LinkedGitDir returns how git spells the .git of a checkout. It keeps the links in the shell's directory, if that is the root.
 func (f *Finder) LinkedGitDir(root, shellDir string) string {
 	if filepath.IsAbs(shellDir) && f.Real(shellDir) == root {

@@ -26,7 +26,7 @@ type Head struct {
 	Detached bool
 }
 
-// Head reads HEAD without resolving it, so an unborn branch has its name and packed refs cost nothing.
+// Head reads where the checkout stands. An unborn branch has its name too.
 func (r *Repo) Head() (Head, error) { return remember(&r.memory, "head", "", r.readHead) }
 
 func (r *Repo) readHead() (Head, error) {
@@ -52,7 +52,7 @@ func (r *Repo) readHead() (Head, error) {
 	if ref.Target != "" {
 		// Git writes through a branch that is itself a symbolic ref.
 		if !inReftable {
-			ref.Target = r.followLoose(ref.Target)
+			ref.Target = r.follow(ref.Target)
 		}
 		return Head{Branch: strings.TrimPrefix(ref.Target, Heads)}, nil
 	}
@@ -62,6 +62,16 @@ func (r *Repo) readHead() (Head, error) {
 		}
 	}
 	return Head{Detached: true}, nil
+}
+
+// HeadCommit returns the id of the checked-out commit, or nothing.
+func (r *Repo) HeadCommit() string {
+	name := "HEAD"
+	if head, err := r.Head(); err == nil && !head.Detached {
+		name = Heads + head.Branch
+	}
+	id, _ := r.Resolve(name)
+	return id
 }
 
 // Pending returns the command that has stopped and waits to be finished, and a file that shows it. For am that is "rebase" too.
@@ -154,18 +164,22 @@ func (r *Repo) reflogTail() (tail []byte, whole bool) {
 
 // RemoteDefault returns the branch that origin's HEAD names, or that of the first remote that has one.
 func (r *Repo) RemoteDefault() string {
-	remotes := []string{"origin"}
-	if dir := filepath.Join(r.CommonDir, Remotes); disk.IsDir(dir) {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			remotes = append(remotes, entry.Name())
+	if branch := r.defaultOf("origin"); branch != "" {
+		return branch
+	}
+	remotes, _ := os.ReadDir(filepath.Join(r.CommonDir, Remotes))
+	for _, remote := range remotes {
+		if branch := r.defaultOf(remote.Name()); branch != "" {
+			return branch
 		}
 	}
-	for _, remote := range remotes {
-		prefix := Remotes + remote + "/"
-		if ref, _ := r.Lookup(prefix + "HEAD"); strings.HasPrefix(ref.Target, prefix) {
-			return ref.Target[len(prefix):]
-		}
+	return ""
+}
+
+func (r *Repo) defaultOf(remote string) string {
+	prefix := Remotes + remote + "/"
+	if ref, _ := r.Lookup(prefix + "HEAD"); strings.HasPrefix(ref.Target, prefix) {
+		return ref.Target[len(prefix):]
 	}
 	return ""
 }

@@ -151,10 +151,10 @@ func (r *Repo) askForRefs(pattern string) (map[string]Ref, error) {
 	})
 }
 
-// followLoose follows symbolic refs, which are never packed.
-func (r *Repo) followLoose(name string) string {
+// follow returns the ref that a chain of symbolic ones ends in.
+func (r *Repo) follow(name string) string {
 	for range maxSymbolicDepth {
-		ref, _ := readLoose(filepath.Join(r.CommonDir, name))
+		ref, _ := r.Lookup(name)
 		if ref.Target == "" {
 			break
 		}

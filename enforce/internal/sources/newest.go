@@ -17,7 +17,7 @@ type tip struct{ name, commit string }
 // defaultTips returns the local tip and then the remote one, as far as they exist.
 func (f *Finder) defaultTips(r *repo.Repo) (tips []tip) {
 	branch := f.DefaultBranch(r)
-	remote := cmp.Or(f.Config(r).Get("branch."+branch+".remote"), "origin")
+	remote := cmp.Or(f.Repos.OwnConfig(r).Get("branch."+branch+".remote"), "origin")
 	for _, ref := range [][2]string{{repo.Heads, branch}, {repo.Remotes, remote + "/" + branch}} {
 		if commit, _ := r.Resolve(ref[0] + ref[1]); commit != "" {
 			tips = append(tips, tip{ref[1], commit})

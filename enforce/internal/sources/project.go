@@ -109,8 +109,7 @@ func (f *Finder) checkedOut(r *repo.Repo) project {
 	if !p.hasFile {
 		return p
 	}
-	commit, _ := r.Resolve("HEAD")
-	return f.newest(r, p, commit)
+	return f.newest(r, p, r.HeadCommit())
 }
 
 // projectOf finds r's policy even on a branch, old commit, linked worktree or submodule that lacks the file.

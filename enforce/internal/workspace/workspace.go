@@ -85,7 +85,14 @@ func (w *Workspace) DefaultBranch(r *repo.Repo) string {
 	if name := r.RemoteDefault(); name != "" {
 		return name
 	}
-	for _, name := range []string{"main", "master", w.Config(r).Get("init.defaultBranch"), "trunk", "develop"} {
+	if name := firstBranch(r, "main", "master"); name != "" {
+		return name
+	}
+	return firstBranch(r, w.Config(r).Get("init.defaultBranch"), "trunk", "develop")
+}
+
+func firstBranch(r *repo.Repo, names ...string) string {
+	for _, name := range names {
 		if id, _ := r.Resolve(repo.Heads + name); id != "" {
 			return name
 		}
