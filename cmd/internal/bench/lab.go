@@ -42,10 +42,12 @@ func newLab(effort float64) (*lab, error) {
 	}
 	l.write("home/.gitconfig", "[user]\nname = Bench\nemail = bench@example.com\n[maintenance]\nauto = false\n[gc]\nauto = 0\n")
 	// These are the flags of .goreleaser.yaml.
-	build := exec.Command("go", "build", "-trimpath", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", "-o", l.binary,
+	build := exec.Command("go", "build", "-trimpath", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", "-o", l.path("linked"),
 		"github.com/branch-guard/branch-guard/cmd/branch-guard")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	l.output(build)
+	// Users run a copy, which Linux maps faster than the file that the linker has just written.
+	l.run(".", "sh", "-c", "mkdir bin && cp linked bin/branch-guard")
 	return l, nil
 }
 
