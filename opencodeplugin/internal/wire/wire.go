@@ -77,7 +77,14 @@ func (c *Conn) Serve(ctx context.Context, in io.Reader, handle Handler) error {
 }
 
 func (c *Conn) read(ctx context.Context, in io.Reader, handle Handler, running *sync.WaitGroup) error {
-	busy := make(chan struct{}, maxBusy)
+	busy, idle := make(chan struct{}, maxBusy), make(chan message)
+	defer close(idle)
+	// A worker stays for more, since a new goroutine takes about as long to grow its stack as to judge.
+	work := func(m message) {
+		for more := true; more; m, more = <-idle {
+			c.answer(ctx, handle, m, sync.OnceFunc(func() { <-busy }))
+		}
+	}
 	lines := bufio.NewScanner(in)
 	lines.Buffer(make([]byte, 64<<10), MaxLine)
 	for lines.Scan() {
@@ -92,7 +99,11 @@ func (c *Conn) read(ctx context.Context, in io.Reader, handle Handler, running *
 			_, _ = protect(ctx, handle, m)
 		default:
 			busy <- struct{}{}
-			running.Go(func() { c.answer(ctx, handle, m, sync.OnceFunc(func() { <-busy })) })
+			select {
+			case idle <- m:
+			default:
+				running.Go(func() { work(m) })
+			}
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
