@@ -103,7 +103,11 @@ func (i inspector) state() State {
 			events, cause = append(events, event), cmp.Or(cause, fault)
 		}
 	}
-	if git := i.env.LookPath("git"); cause == "" && len(configured) > 0 && !i.inHook && git != installed.git && i.isOld(git) {
+	git := ""
+	if cause == "" && len(configured) > 0 && !i.inHook {
+		git = i.env.LookPath("git")
+	}
+	if git != "" && git != installed.git && i.isOld(git) {
 		events, cause = configured, fileFault+", and "+git+" is too old to read hooks from its configuration"
 		if !state.Global {
 			state.prefix = "PATH=" + enforce.Quote(filepath.Dir(git)) + `:"$PATH" `

@@ -43,6 +43,8 @@ const (
 	factCopy      = "copy"
 	factStart     = "start"
 	factLostTrack = "lost track"
+	// factPushedTo lists the repositories on this machine that have gained or lost refs by a push. It has no place.
+	factPushedTo = "pushed to"
 	// factCommits has a character for each commit made on a branch, up to maxCounted.
 	factCommits = "commits"
 	// factPrinted says which commit's id the line has printed, if only one's: a revision, or two for their merge base.

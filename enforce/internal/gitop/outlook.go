@@ -1,6 +1,8 @@
 package gitop
 
 import (
+	"strings"
+
 	"path/filepath"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
@@ -12,7 +14,16 @@ import (
 // unsure reports that refs, worktrees or a pending merge may have changed in a way that is not followed.
 func (c *call) unsure() bool { return c.RanUnknown() || c.lostTrack() }
 
-func (c *call) lostTrack() bool { return c.fact(factLostTrack, c.checkout().commonDir) != "" }
+func (c *call) lostTrack() bool {
+	own := c.checkout().commonDir
+	for line := range strings.Lines(c.fact(factPushedTo, "")) {
+		c.Spend(1)
+		if c.checkoutAt(strings.TrimSuffix(line, "\n")).commonDir == own {
+			return true
+		}
+	}
+	return c.fact(factLostTrack, own) != ""
+}
 
 func (c *call) loseTrack() { c.setFact(factLostTrack, c.checkout().commonDir, "yes") }
 

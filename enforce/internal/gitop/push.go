@@ -218,9 +218,8 @@ func (p *pusher) sendRef(source, destination string, forced bool) {
 // noteSent records what a push changes on this machine: tracking refs, and with -u upstreams.
 func (p *pusher) noteSent() {
 	for _, address := range p.addresses {
-		if filepath.IsAbs(address) {
-			// A repository on this machine gains and loses refs.
-			p.setFact(factLostTrack, p.checkoutAt(address).commonDir, "yes")
+		if filepath.IsAbs(address) && !strings.Contains("\n"+p.fact(factPushedTo, ""), "\n"+address+"\n") {
+			p.addToFact(factPushedTo, "", address)
 		}
 	}
 	for _, spec := range p.sent {

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"path/filepath"
 	"sort"
@@ -37,8 +38,12 @@ func (r *Repo) scanPacked(prefix string, visit func(name, id string) bool) error
 	start := 0
 	if sorted {
 		start = sort.Search(int(size/packedBlock), func(block int) bool {
-			name, _, ok := nextPacked(linesFrom(block + 1))
-			return !ok || name >= prefix
+			// The searches of one verdict mostly take the same steps.
+			name := rememberSure(&r.memory, "packed", fmt.Sprint(size, block), func() string {
+				name, _, _ := nextPacked(linesFrom(block + 1))
+				return name
+			})
+			return name == "" || name >= prefix
 		})
 	}
 	lines := linesFrom(start)
