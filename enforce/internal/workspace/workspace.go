@@ -22,11 +22,13 @@ type Workspace struct {
 	Dir   string
 	Env   environ.List
 	Repos *repo.Finder
+
+	configs map[*repo.Repo]repo.Config
 }
 
 // New returns a Workspace. It reads nothing yet.
 func New(dir string, env environ.List) *Workspace {
-	return &Workspace{Dir: dir, Env: env, Repos: repo.NewFinder(env.Get)}
+	return &Workspace{Dir: dir, Env: env, Repos: repo.NewFinder(env.Get), configs: map[*repo.Repo]repo.Config{}}
 }
 
 // Abs resolves a path that may be relative to Dir or start with ~.
@@ -61,10 +63,15 @@ func (w *Workspace) Root() string {
 	return w.Repos.Real(w.Dir)
 }
 
-// Config returns r's git configuration, which is empty when it cannot be read.
+// Config returns r's git configuration, which is empty when it cannot be read. Callers must not change it.
 func (w *Workspace) Config(r *repo.Repo) repo.Config {
-	files, _ := w.Repos.Config(r, w.Env.Get)
-	return append(files.Settings, repo.Environment(w.Env.Get)...)
+	config, known := w.configs[r]
+	if !known {
+		files, _ := w.Repos.Config(r, w.Env.Get)
+		config = append(files.Settings, repo.Environment(w.Env.Get)...)
+		w.configs[r] = config
+	}
+	return config
 }
 
 // OnHead returns an operation on the checked-out branch of r, which may be nil.
