@@ -1,9 +1,8 @@
 package gitop
 
 import (
-	"strings"
-
 	"path/filepath"
+	"strings"
 
 	"github.com/branch-guard/branch-guard/enforce/internal/proc"
 	"github.com/branch-guard/branch-guard/enforce/internal/unknown"
