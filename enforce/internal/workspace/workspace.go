@@ -2,6 +2,8 @@
 package workspace
 
 import (
+	"slices"
+
 	"github.com/branch-guard/branch-guard/enforce/internal/disk"
 	"github.com/branch-guard/branch-guard/enforce/internal/environ"
 	"github.com/branch-guard/branch-guard/enforce/internal/op"
@@ -68,7 +70,7 @@ func (w *Workspace) Config(r *repo.Repo) repo.Config {
 	config, known := w.configs[r]
 	if !known {
 		files, _ := w.Repos.Config(r, w.Env.Get)
-		config = append(files.Settings, repo.Environment(w.Env.Get)...)
+		config = slices.Concat(files.Settings, repo.Environment(w.Env.Get))
 		w.configs[r] = config
 	}
 	return config
